@@ -1,0 +1,1 @@
+"""Turns experiment files into jobs, and their results into tables."""

@@ -1,0 +1,15 @@
+"""Every kind of job: who handles it, and the version of its algorithm."""
+
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    handler: str  # "module:function", so that the coordinator can name it without importing it
+    version: int  # raise it when the same parameters and inputs would give another result
+
+
+KINDS = {
+    "features": Kind("worker.handlers.speech:extract", 1),
+    "gather": Kind("worker.handlers.speech:gather", 1),
+    "likelihood": Kind("worker.handlers.likelihood:train_and_score", 1),
+}

@@ -1,0 +1,1 @@
+"""Runs jobs: the handlers, and the numerics behind them."""

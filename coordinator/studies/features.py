@@ -1,0 +1,75 @@
+"""The `features:` block, which every study has."""
+
+from itertools import product
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from coordinator.settings import Duration, Settings, Several
+from shared import plugins
+from shared.errors import suggestion
+
+
+def plugin_name(group: plugins.Group) -> AfterValidator:
+    def check(name: str) -> str:
+        for spelling in (name, name.lower()):
+            if plugins.find(group, spelling):
+                return spelling
+        known = plugins.names(group)
+        raise ValueError(f"'{name}' is none of {', '.join(known)}{suggestion(name, known)}")
+
+    return AfterValidator(check)
+
+
+class Features(Settings):
+    """The front end, with the defaults that suit recognition."""
+
+    kind: Annotated[str, plugin_name("features")] = "mfcc"
+    """mfcc, wavelet, or a plugin's name."""
+    window: Annotated[Duration, Field(ge=0.002, le=0.5)] = 0.025
+    """Length of a frame, such as 25ms."""
+    step: Annotated[Duration, Field(ge=0.002, le=0.5)] = 0.01
+    """Time from one frame to the next."""
+    taper: Literal["rectangular", "hamming"] = "hamming"
+    """Shape of the window."""
+    coefficients: int = Field(13, ge=1, le=24)
+    """Cepstra in a frame, before deltas."""
+    deltas: int = Field(2, ge=0, le=2)
+    """0 for none, 1 for deltas, 2 for deltas and their deltas."""
+    normalise: Literal["none", "recording", "speaker"] = "speaker"
+    """Whose mean and variance are taken out."""
+    sample_rate: int | None = Field(None, ge=4000, le=48000)
+    """Audio is resampled to this. By default the corpus's lowest rate, up to 16000."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"kind": value} if isinstance(value, str) else value
+
+    def name(self, among: "list[Features]") -> str:
+        """The kind, and whatever else tells this front end from the others."""
+        rivals = [other for other in among if other.kind == self.kind]
+        varied = [key for key, value in self if any(getattr(other, key) != value for other in rivals)]
+        return " ".join([self.kind, *(f"{key}={getattr(self, key)}" for key in varied)])
+
+
+class PlainFeatures(Features):
+    """The front end, with the defaults of python_speech_features."""
+
+    taper: Literal["rectangular", "hamming"] = "rectangular"
+    """Shape of the window."""
+    deltas: int = Field(0, ge=0, le=2)
+    """0 for none, 1 for deltas, 2 for deltas and their deltas."""
+    normalise: Literal["none", "recording", "speaker"] = "none"
+    """Whose mean and variance are taken out."""
+
+
+def _combinations(block: Any) -> Any:
+    if not isinstance(block, dict):
+        return block
+    choices = [value if isinstance(value, list) else [value] for value in block.values()]
+    return [dict(zip(block, chosen, strict=True)) for chosen in product(*choices)]
+
+
+# One front end, a list of them, or one block whose settings are lists.
+SweptFeatures = Annotated[Several[Features], BeforeValidator(_combinations)]

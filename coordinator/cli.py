@@ -1,0 +1,74 @@
+"""The `coordinator` command."""
+
+import pkgutil
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from shared.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+# Each command's module in coordinator.commands. Its function has the command's name.
+COMMANDS = {
+    "inspect": "inspect",
+    "init": "init",
+    "submit": "submit",
+    "report": "report",
+    "compare": "compare",
+    "align": "align",
+    "recognise": "recognise",
+    "watch": "watch",
+    "status": "status",
+    "workers": "workers",
+    "logs": "logs",
+    "cancel": "cancel",
+    "gc": "gc",
+    "schema": "schema",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"speechgrid {version('speechgrid')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run speech-recognition experiments on this machine or on many.
+
+    Exit status: 0 done, 1 some jobs failed, 2 bad input, 130 interrupted.
+    """
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    # Help is plain text, because drawing it with Rich would double the time that it takes.
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in names:
+        app.command(name)(pkgutil.resolve_name(f"coordinator.commands.{COMMANDS[name]}:{name}"))
+    return app
+
+
+def main() -> None:
+    try:
+        application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

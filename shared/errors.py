@@ -1,6 +1,6 @@
 """The error that users see in place of a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from os import PathLike
 
@@ -14,6 +14,17 @@ class InputError(Exception):
         self.message, self.file, self.line = message, file, line
 
 
+class InputErrors(InputError):
+    """Several faults at once, one to a line, so that they can all be put right before the next try."""
+
+    SHOWN = 50
+
+    def __init__(self, errors: Sequence[InputError]):
+        lines = list(dict.fromkeys(map(str, errors)))
+        rest = [f"and {len(lines) - self.SHOWN} more"] if len(lines) > self.SHOWN else []
+        super().__init__("\n".join(lines[: self.SHOWN] + rest))
+
+
 class SettingError(InputError):
     """A setting that is well formed but does not suit the data. `keys` lead to it within its experiment."""
 
@@ -22,7 +33,23 @@ class SettingError(InputError):
         self.keys = keys
 
 
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    spellings = {option.casefold(): option for option in valid}
+    matches = get_close_matches(name.casefold(), spellings, n=1)
+    return spellings[matches[0]] if matches else None
+
+
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """The tail of a message that offers the nearest valid name, if one is near."""
-    nearest = get_close_matches(name, list(valid), n=1)
-    return f"; did you mean '{nearest[0]}'?" if nearest else ""
+    match = nearest(name, valid)
+    return f"; did you mean '{match}'?" if match else ""
+
+
+def none_of(name: str, valid: Iterable[str], what: str) -> str:
+    """A message for a name outside a short list: the nearest one, or else all of them."""
+    options = list(valid)
+    return f"unknown {what} '{name}'{suggestion(name, options) or '; expected ' + either(options)}"
+
+
+def either(options: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(options[:-1]), *options[-1:]]))

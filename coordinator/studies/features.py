@@ -1,13 +1,16 @@
 """The `features:` block, which every study has."""
 
 from itertools import product
+from math import prod
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from coordinator.settings import Duration, Settings, Several
+from coordinator.settings import Duration, Settings, Several, SweptBlock
 from shared import plugins
-from shared.errors import suggestion
+from shared.errors import none_of
+
+MAX_FRONT_ENDS = 256
 
 
 def plugin_name(group: plugins.Group) -> AfterValidator:
@@ -15,8 +18,7 @@ def plugin_name(group: plugins.Group) -> AfterValidator:
         for spelling in (name, name.lower()):
             if plugins.find(group, spelling):
                 return spelling
-        known = plugins.names(group)
-        raise ValueError(f"'{name}' is none of {', '.join(known)}{suggestion(name, known)}")
+        raise ValueError(none_of(name, plugins.names(group), group.removesuffix("s")))
 
     return AfterValidator(check)
 
@@ -40,6 +42,8 @@ class Features(Settings):
     """Whose mean and variance are taken out."""
     sample_rate: int | None = Field(None, ge=4000, le=48000)
     """Audio is resampled to this. By default the corpus's lowest rate, up to 16000."""
+
+    shorthand = str
 
     @model_validator(mode="before")
     @classmethod
@@ -68,8 +72,10 @@ def _combinations(block: Any) -> Any:
     if not isinstance(block, dict):
         return block
     choices = [value if isinstance(value, list) else [value] for value in block.values()]
+    if not 0 < (count := prod(map(len, choices))) <= MAX_FRONT_ENDS:
+        raise ValueError(f"these lists make {count:,} front ends; there may be 1 to {MAX_FRONT_ENDS}")
     return [dict(zip(block, chosen, strict=True)) for chosen in product(*choices)]
 
 
 # One front end, a list of them, or one block whose settings are lists.
-SweptFeatures = Annotated[Several[Features], BeforeValidator(_combinations)]
+SweptFeatures = Annotated[Several[Features], BeforeValidator(_combinations), SweptBlock()]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from coordinator.settings import ExistingPath, Seed, Settings, Several, Share
+from coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several, Share
 from coordinator.studies.features import PlainFeatures
 
 
@@ -19,6 +19,8 @@ class WordTask(Settings):
     """By default the two most frequent words outside the task."""
     states: int | None = Field(None, ge=1, le=500)
     """By default three for each distinct phone of the words."""
+
+    shorthand = Several[str]
 
     @model_validator(mode="before")
     @classmethod
@@ -36,7 +38,7 @@ class Gibberish(Settings):
     """Knittel's study: does a model of a few common words tell them from other words?"""
 
     kind: Literal["gibberish"]
-    corpus: str
+    corpus: CorpusName
     """A name from `corpora`."""
     tasks: dict[str, WordTask] = Field(min_length=1)
     """Each task's name and words."""

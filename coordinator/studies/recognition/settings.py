@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from coordinator.settings import ExistingPath, Seed, Settings, Several
+from coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several
 from coordinator.studies.features import Features, SweptFeatures, plugin_name
 
 Selection = dict[str, Several[str]]  # each field's accepted values
@@ -21,6 +21,8 @@ class Split(Settings):
     """This many folds, with each speaker in one."""
     adapt: Selection | None = None
     """Recordings of the test speakers that adapt the model with their labels, and are not tested."""
+
+    shorthand = Literal["leave-one-speaker-out"]
 
     @model_validator(mode="before")
     @classmethod
@@ -42,7 +44,7 @@ class Recognition(Settings):
     """Isolated-word recognition. A setting that is a list is swept, and chosen on inner folds."""
 
     kind: Literal["recognition"]
-    corpus: str
+    corpus: CorpusName
     """A name from `corpora`."""
     split: Split = Field(default_factory=lambda: Split.model_validate({}))
     """By default up to five folds by speaker, or by recording if there is one speaker."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
-from coordinator.settings import DURATION, Duration, ExistingPath, Seed, Settings, Several, Share
+from coordinator.settings import DURATION, CorpusName, Duration, ExistingPath, Seed, Settings, Several, Share
 from coordinator.studies.features import Features, SweptFeatures
 
 Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random"]
@@ -24,7 +24,7 @@ def _count_or_file(value: Any, _: ValidatorFunctionWrapHandler, info: Validation
 class Support(Settings):
     """The other speakers."""
 
-    corpus: str
+    corpus: CorpusName
     """A name from `corpora`."""
     speakers: Several[Annotated[int, Field(ge=1)]]
     """How many to draw: each count gives its own scenarios."""
@@ -37,7 +37,7 @@ class Support(Settings):
 class Target(Settings):
     """The speaker to recognise."""
 
-    corpus: str
+    corpus: CorpusName
     """A name from `corpora`. It may be the support's."""
     speakers: Several[str] | None = None
     """The targets, whose results are averaged. Needed if the corpus has several speakers."""

@@ -1,0 +1,117 @@
+"""Tables as CSV, Markdown and LaTeX, in each of which the user's words stay text."""
+
+import csv
+import io
+import re
+from math import isnan
+from typing import TYPE_CHECKING, Any
+
+from coordinator.output.findings import Entry, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&$~#]")
+LATEX = str.maketrans(
+    {
+        **{special: "\\" + special for special in "&%$#_{}"},
+        # After a row's \\, a bare [ or * would be read as its argument.
+        **{special: "{" + special + "}" for special in "[]*`"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "–": "--",
+        "−": "$-$",
+        "×": r"$\times$",
+        "↑": r"$\uparrow$",
+        "↓": r"$\downarrow$",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+    }
+)
+
+
+def as_csv(frame: "pd.DataFrame") -> str:
+    """Text is quoted and numbers are not, which tells the word "007" from the number 7."""
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerow(frame.columns)
+    writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(map(_field, row) for row in frame.itertuples(index=False))
+    return buffer.getvalue()
+
+
+def _field(value: Any) -> Any:
+    if isinstance(value, str):
+        return "'" + value if value.startswith(FORMULA_STARTS) else value
+    if isinstance(value, float):
+        # A gap turns a column of counts into floats.
+        return "" if isnan(value) else int(value) if value.is_integer() else float(f"{value:.8g}")
+    return value
+
+
+def as_markdown(table: Table) -> str:
+    def line(cells: Any) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    def cell(content: str | Entry) -> str:
+        if isinstance(content, str):
+            return _markdown(content)
+        return _markdown(content.value + content.mark + (content.interval and f" ({content.interval})"))
+
+    lines = [
+        f"## {_markdown(table.title)}",
+        "",
+        line(map(_markdown, table.header)),
+        line("--:" if numeric else ":--" for numeric in table.numeric),
+        *(line(map(cell, row)) for row in table.rows),
+        "",
+        _markdown(table.caption),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _markdown(text: str) -> str:
+    return MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def as_latex(table: Table) -> str:
+    """A float for booktabs. Intervals go on a line of their own, so that the table fits a page's width."""
+
+    def line(cells: Any) -> str:
+        return " & ".join(cells) + r" \\"
+
+    def value(cell: str | Entry) -> str:
+        return _latex(cell if isinstance(cell, str) else cell.mark + cell.value.replace("-", "−"))
+
+    def interval(cell: str | Entry) -> str:
+        text = "" if isinstance(cell, str) else cell.interval.replace("-", "−")
+        return text and rf"{{\scriptsize {_latex(text)}}}"
+
+    body = []
+    for row in table.rows:
+        body.append(line(map(value, row)))
+        if any(map(interval, row)):
+            body.append(line(map(interval, row)))
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{_latex(table.title)}. {_latex(table.caption)}}}",
+        rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}",
+        r"\toprule",
+        line(map(_latex, table.header)),
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex(text: str) -> str:
+    return " ".join(text.split()).translate(LATEX)

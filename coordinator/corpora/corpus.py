@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from shared.jobs import AudioFile
@@ -43,3 +44,4 @@ class Corpus:
     layout: str
     utterances: tuple[Utterance, ...]  # never empty; sorted by speaker, then id
     left_out: int = 0  # bad recordings that the user chose to skip
+    dictionary: Path | None = None  # its own pronunciations

@@ -1,0 +1,66 @@
+"""What every label format is read into."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from coordinator.corpora.corpus import Span
+from coordinator.corpora.text import is_silence, normalise_word, without_variant
+from shared.errors import InputError
+
+LONGEST_MEAN_PHONE = 0.17  # seconds: phones average about 0.08, and words 0.3
+
+
+class Track(NamedTuple):
+    """One speaker's, or one channel's, labels in one recording."""
+
+    file: Path
+    speaker: str = ""
+    words: Sequence[Span] = ()
+    phones: Sequence[Span] = ()
+    phrases: Sequence[Span] = ()  # timed stretches of transcript
+    transcript: str | None = None
+
+
+def checked_span(label: str, start: float, end: float, file: Path, line: int) -> Span:
+    if end < start:
+        raise InputError(backwards(label, start, end), file, line)
+    return Span(label, start, end)
+
+
+def backwards(label: str, start: float, end: float) -> str:
+    return f"'{label[:40]}' ends at {end:g}, before its start at {start:g}"
+
+
+def spoken(spans: Sequence[Span]) -> list[Span]:
+    return [span for span in spans if not is_silence(span.label) and span.end > span.start]
+
+
+def as_words(spans: Sequence[Span]) -> list[Span]:
+    return [
+        Span(word, start, end)
+        for label, start, end in spoken(spans)
+        if (word := normalise_word(without_variant(label)))
+    ]
+
+
+def holds_phrases(spans: Sequence[Span]) -> bool:
+    return sum(len(span.label.split()) for span in spans) > 1.5 * len(spans)
+
+
+def holds_phones(spans: Sequence[Span]) -> bool:
+    """For labels that do not say what they are: phones are short in both spelling and time."""
+    return (
+        len(spans) > 1
+        and all(len(span.label.partition("_")[0]) <= 4 for span in spans)
+        and sum(span.end - span.start for span in spans) < LONGEST_MEAN_PHONE * len(spans)
+    )
+
+
+def unnamed_track(spans: Sequence[Span], file: Path, speaker: str = "") -> Track:
+    spans = spoken(spans)
+    if holds_phrases(spans):
+        return Track(file, speaker, phrases=spans)
+    if holds_phones(spans):
+        return Track(file, speaker, phones=spans)
+    return Track(file, speaker, words=as_words(spans))

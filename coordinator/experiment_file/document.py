@@ -13,6 +13,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
+from coordinator.corpora.files import decode
 from coordinator.settings import caseless, loosely
 from shared.errors import InputError
 
@@ -89,14 +90,11 @@ def _text(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"an experiment file may hold at most {MAX_BYTES // 1024} KiB", file)
-        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", file) from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError("this is not UTF-8 text; save the file as UTF-8", file, line) from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"an experiment file may hold at most {MAX_BYTES // 1024} KiB", file)
+    return decode(content, file)
 
 
 def _with_spaces(text: str, file: Path) -> str:

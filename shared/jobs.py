@@ -5,14 +5,34 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from shared.errors import InputError
 from shared.kinds import KINDS
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 class AudioFile(NamedTuple):
     digest: str  # of the file's bytes
     path: str  # absolute, on the coordinator's machine; no part of a job's identity
+
+    def read(self) -> bytes:
+        """The very bytes that were digested."""
+        try:
+            content = Path(self.path).read_bytes()
+        except OSError as error:
+            raise AudioUnavailable(f"cannot be read: {error.strerror}", self.path) from None
+        if digest(content) != self.digest:
+            raise AudioUnavailable("has changed since the run was submitted", self.path)
+        return content
+
+
+class AudioUnavailable(InputError):
+    """This machine does not have the audio that a job's key names."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,4 +58,4 @@ class Job:
             {name: [job.key for job in jobs] for name, jobs in self.inputs.items()},
             [file.digest for file in self.audio],
         ]
-        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+        return digest(json.dumps(identity, sort_keys=True).encode())

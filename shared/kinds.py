@@ -9,6 +9,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
+    "drill": Kind("worker.drill:drill", 1),
     "features": Kind("worker.handlers.speech:extract", 1),
     "gather": Kind("worker.handlers.speech:gather", 1),
     "likelihood": Kind("worker.handlers.likelihood:train_and_score", 1),

@@ -1,0 +1,40 @@
+"""Leave a run to a coordinator that outlives the terminal."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from coordinator.grid.board import StoreBoard
+from coordinator.grid.options import RUN_VARIABLE, Options
+from shared.errors import InputError
+from shared.store import Store
+
+
+def detach(arguments: Sequence[str], options: Options, store: Store, log_file: Path) -> None:
+    """Start `coordinator *arguments` in a session of its own, and return once it can be watched."""
+    environment = os.environ | {RUN_VARIABLE: options.run_id}
+    if options.broker:
+        from coordinator.grid.broker_board import BrokerBoard
+
+        BrokerBoard(options.broker).runs()  # a wrong address or password is better heard of now
+        environment["SPEECHGRID_BROKER"] = options.broker  # not an argument, which other users could see
+    log_file.parent.mkdir(parents=True, exist_ok=True)
+    with log_file.open("wb") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "coordinator", *map(str, arguments)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=True,
+        )
+    while (ended := process.poll()) is None and StoreBoard(store).status(options.run_id) is None:
+        time.sleep(0.1)
+    if ended:
+        raise InputError(f"the run ended at once:\n{log_file.read_text().strip()}")
+    print(f"Run {options.run_id} goes on in the background (process {process.pid}), and prints to {log_file}")
+    print(f"To follow it: coordinator watch {options.run_id} --store {shlex.quote(store.url)}")

@@ -1,0 +1,59 @@
+"""Where a run posts its status and log, and finds a request to cancel it."""
+
+import json
+from abc import ABC, abstractmethod
+from typing import Any
+
+from coordinator.grid.status import Event, Status
+from shared.store import Store, run_file
+
+
+class Board(ABC):
+    place: str  # for messages
+
+    @abstractmethod
+    def runs(self) -> list[str]: ...
+
+    @abstractmethod
+    def _write(self, run: str, name: str, content: bytes) -> None: ...
+
+    @abstractmethod
+    def _read(self, run: str, name: str) -> bytes | None: ...
+
+    def post(self, run: str, name: str, value: Any) -> None:
+        self._write(run, name, json.dumps(value).encode())
+
+    def fetch(self, run: str, name: str) -> Any:
+        try:
+            return json.loads(self._read(run, name) or b"null")
+        except ValueError:
+            return None
+
+    def status(self, run: str) -> Status | None:
+        fields = self.fetch(run, "status")
+        return Status.from_json(fields) if fields else None
+
+    def statuses(self) -> list[Status]:
+        """Oldest first."""
+        return sorted(filter(None, map(self.status, self.runs())), key=lambda status: status.began)
+
+    def log(self, run: str) -> list[Event]:
+        return [Event(*fields) for fields in self.fetch(run, "log") or ()]
+
+
+class StoreBoard(Board):
+    def __init__(self, store: Store):
+        self._store = store
+        self.place = f"the store {store.url}"
+
+    def runs(self) -> list[str]:
+        return self._store.runs(having="status")
+
+    def _write(self, run: str, name: str, content: bytes) -> None:
+        self._store.files.write(run_file(run, name), [content])
+
+    def _read(self, run: str, name: str) -> bytes | None:
+        try:
+            return self._store.files.read(run_file(run, name))
+        except FileNotFoundError:
+            return None

@@ -1,0 +1,112 @@
+"""What can be said about a run at one moment, as plain data for dashboards near and far."""
+
+import getpass
+import socket
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+SILENCE = 60  # seconds without news after which a run's coordinator is taken for dead
+
+RunState = Literal["running", "done", "failed", "cancelled", "interrupted", "lost"]
+
+
+def whoami() -> str:
+    try:
+        return f"{getpass.getuser()}@{socket.gethostname()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return socket.gethostname()
+
+
+class Failure(NamedTuple):
+    key: str
+    stage: str
+    label: str
+    message: str
+    bad_input: bool
+    log: str
+
+
+class Event(NamedTuple):
+    """A line of a run's log."""
+
+    time: float
+    level: Literal["note", "row", "retry", "failure"]
+    text: str
+    detail: str = ""
+
+    @property
+    def line(self) -> str:
+        return {"retry": "trying again: ", "failure": "failed: "}.get(self.level, "") + self.text
+
+
+@dataclass
+class Stage:
+    name: str
+    total: int = 0
+    cached: int = 0
+    ran: int = 0
+    failed: int = 0
+    running: int = 0
+    seconds_left: float | None = None
+
+    @property
+    def ended(self) -> int:
+        return self.cached + self.ran + self.failed
+
+
+@dataclass
+class WorkerView:
+    name: str
+    slots: int
+    jobs: list[tuple[str, float]] = field(default_factory=list)  # each one's name, and its seconds so far
+    refusal: str = ""  # why it takes none of this run's jobs
+
+
+@dataclass
+class Status:
+    run: str
+    title: str
+    owner: str
+    state: RunState
+    began: float
+    updated: float
+    waiting: str = ""
+    stages: list[Stage] = field(default_factory=list)
+    workers: list[WorkerView] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # the latest failures and retries
+    rows: list[str] = field(default_factory=list)  # the latest results
+
+    def count(self, what: Literal["total", "cached", "ran", "failed", "running", "ended"]) -> int:
+        return sum(getattr(stage, what) for stage in self.stages)
+
+    def summary(self) -> str:
+        total, cached, ran, failed = (self.count(what) for what in ("total", "cached", "ran", "failed"))
+        left = total - self.count("ended")
+        return f"{total} jobs: {cached} cached, {ran} run, {failed} failed" + (
+            f", {left} to do" if left else ""
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Status":
+        status = cls(**fields)
+        status.stages = [Stage(**stage) for stage in fields["stages"]]
+        status.workers = [WorkerView(**worker) for worker in fields["workers"]]
+        if status.state == "running" and time.time() - status.updated > SILENCE:
+            status.state = "lost"
+        return status
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60:02} min"
+    return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
+
+
+def printable(text: str) -> str:
+    """Users' text and jobs' output must not steer the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)

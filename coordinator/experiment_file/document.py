@@ -68,6 +68,12 @@ def read(file: Path) -> Document:
         return Document(reader.document(), file, reader.faults)
     except MarkedYAMLError as error:
         raise _syntax_error(error, file) from None
+    except (
+        AssertionError,
+        OverflowError,
+        ValueError,
+    ) as error:  # the parser's, at `%YAML 1.3` or "\U99999999"
+        raise InputError(f"not valid YAML: {error}", file) from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(
@@ -99,6 +105,9 @@ def _text(file: Path) -> str:
 
 def _with_spaces(text: str, file: Path) -> str:
     """YAML forbids tabs, but they are unambiguous unless other lines are indented with spaces."""
+    text = re.sub(
+        r"(?m)(^|:)[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text
+    )  # as pasted from a page
     tabbed, spaced = (re.search(rf"^{indent}[ \t]*[^\s#]", text, re.MULTILINE) for indent in ("\t", " "))
     if tabbed and spaced:
         line = text.count("\n", 0, tabbed.start()) + 1
@@ -111,8 +120,9 @@ def _syntax_error(error: MarkedYAMLError, file: Path) -> InputError:
     if "flow" in context or "quoted" in context or "simple key" in context:
         mark = error.context_mark or mark  # where the bracket or the quote was opened
     hints = {
-        "mapping values are not allowed": "check the indentation and the colon of the line above",
+        "mapping values are not allowed": "check the indentation, and the colon and space of the line above",
         "expected <block end>": 'check the indentation, and put text that starts with { or [ in "quotes"',
+        "could not find expected ':'": "a key is followed by a colon and a space",
         "unknown escape character": "write paths with / and not \\",
         "cannot start any token": 'put text that starts with it in "quotes"',
     }
@@ -179,7 +189,7 @@ class _Reader:
         return dict((merged | own).values())
 
     def _merged(self, source: Node) -> dict[str, tuple[str, Node]]:
-        entries = {}
+        entries: dict[str, tuple[str, Node]] = {}
         for block in reversed(source.value) if isinstance(source.value, list) else [source]:
             if not isinstance(block.value, dict):
                 raise InputError("'<<' merges only blocks of keys", self._file, source.line)

@@ -21,6 +21,7 @@ EXPECTED = {
     "string": "text",
 }
 BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
+COMMAS = "; within [ ] and { } a comma separates items, so write 0.5 and not 0,5"
 
 
 def explain(failure: ValidationError) -> Iterator[tuple[str, tuple[Key, ...]]]:
@@ -39,7 +40,8 @@ def explain(failure: ValidationError) -> Iterator[tuple[str, tuple[Key, ...]]]:
 def _message(error: ErrorDetails) -> str:
     kind, given, context = error["type"], error["input"], error.get("ctx", {})
     if kind == "extra_forbidden":
-        return none_of(str(error["loc"][-1]), given.valid, "key")
+        key = str(error["loc"][-1])
+        return f"unknown key '{key}'{COMMAS}" if key[:1].isdigit() else none_of(key, given.valid, "key")
     if kind == "missing":
         return f"'{error['loc'][-1]}' is missing"
     if kind == "value_error":
@@ -51,7 +53,8 @@ def _message(error: ErrorDetails) -> str:
             return none_of(given, re.findall("'(.*?)'", context["expected"]), "choice")
         return f"expected {context['expected']}, not {_described(given)}"
     for bound in BOUNDS.keys() & context.keys():
-        return f"must be {BOUNDS[bound]} {context[bound]:g}, not {given}"
+        cut_at_comma = str(given) == "0" and bound == "gt" and isinstance(error["loc"][-1], int)
+        return f"must be {BOUNDS[bound]} {context[bound]:g}, not {given}{COMMAS if cut_at_comma else ''}"
     if expected := EXPECTED.get(kind.partition("_")[0]):
         return f"expected {expected}, not {_described(given)}{_hint(kind, given)}"
     return error["msg"]

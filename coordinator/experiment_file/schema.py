@@ -8,6 +8,7 @@ from pydantic_core import core_schema
 
 from coordinator.corpora.settings import CorpusSettings
 from coordinator.experiment_file import Sections
+from coordinator.settings import Settings
 from coordinator.studies.registry import STUDIES
 
 
@@ -31,7 +32,7 @@ class _AsEditorsRead(GenerateJsonSchema):
 
 
 def json_schema() -> JsonSchemaValue:
-    models = [CorpusSettings, *(study.settings for study in STUDIES.values())]
+    models: list[type[Settings]] = [CorpusSettings, *(study.settings for study in STUDIES.values())]
     found, definitions = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_AsEditorsRead
     )

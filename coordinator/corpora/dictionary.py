@@ -36,10 +36,9 @@ def read_dictionary(path: Path) -> Lexicon:
         if line.startswith((";", "#")):
             continue
         word, phones = _parse(line)
-        if not entries or number <= 10:
-            if phones and HEADING.fullmatch(phones[-1]):
-                entries, bare = [], None  # a header: all above it was a title
-                continue
+        if len(entries) < 10 and phones and HEADING.fullmatch(phones[-1]):
+            entries, bare = [], None  # a header: all above it was a title
+            continue
         if not phones and not is_silence(word):
             bare = bare or InputError(f"'{word[:40]}' has no pronunciation", path, number)
         entries.append((word, phones))

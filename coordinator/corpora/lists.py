@@ -6,28 +6,13 @@ from pathlib import Path, PurePosixPath
 from coordinator.corpora.checking import OVERRUN
 from coordinator.corpora.corpus import Corpus, Span, Utterance
 from coordinator.corpora.files import parse_time, read_lines
-from coordinator.corpora.tables import read_rows
+from coordinator.corpora.tables import AUDIO_HEADINGS, TIME_COLUMNS, read_rows
 from coordinator.corpora.text import normalise_word
 from coordinator.corpora.tree import AUDIO_SUFFIXES, fold, stem
 from shared.errors import InputError, suggestion
 
-RECORDING = (
-    "recordings",
-    "recording_id",
-    "utterance",
-    "utterance_id",
-    "id",
-    "file",
-    "filename",
-    "audio",
-    "path",
-)
-WORD_COLUMNS = {
-    "recording": RECORDING,
-    "start": ("begin", "start_time", "onset", "from"),
-    "end": ("stop", "end_time", "offset", "to"),
-    "word": ("label", "text"),
-}
+RECORDING = ("recordings", "recording_id", "utterance", "utterance_id", "id", "audio", *AUDIO_HEADINGS)
+WORD_COLUMNS = {"recording": RECORDING, **TIME_COLUMNS, "word": ("label", "text")}
 
 
 class _Recordings:

@@ -9,9 +9,19 @@ VOWELS = frozenset(("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", 
 ARPABET = VOWELS | {*"BDFGKLMNPRSTVWYZ", "CH", "DH", "HH", "JH", "NG", "SH", "TH", "ZH"}
 # TIMIT's finer symbols. A syllabic consonant is two phones in CMUdict, and the glottal stop is none.
 FOLDED: dict[str, Pronunciation] = {
-    **{"AX": ("AH",), "AX-H": ("AH",), "AXR": ("ER",), "IX": ("IH",), "UX": ("UW",)},
-    **{"DX": ("T",), "HV": ("HH",), "NX": ("N",), "Q": ()},
-    **{"EL": ("AH", "L"), "EM": ("AH", "M"), "EN": ("AH", "N"), "ENG": ("IH", "NG")},
+    "AX": ("AH",),
+    "AX-H": ("AH",),
+    "AXR": ("ER",),
+    "IX": ("IH",),
+    "UX": ("UW",),
+    "DX": ("T",),
+    "HV": ("HH",),
+    "NX": ("N",),
+    "Q": (),
+    "EL": ("AH", "L"),
+    "EM": ("AH", "M"),
+    "EN": ("AH", "N"),
+    "ENG": ("IH", "NG"),
     **{f"{stop}CL": (stop,) for stop in "BDGKPT"},
 }
 POSITION = re.compile(r"(?<=.)_[BIES]$")  # Kaldi marks a phone's place in its word

@@ -10,6 +10,7 @@ from coordinator.corpora.entry import Entry
 from coordinator.corpora.tables import read_rows
 from coordinator.corpora.tree import Tree, fold
 
+UNKNOWN = "unknown"
 SEXES = {
     **dict.fromkeys(("female", "female_feminine", "woman", "w", "k", "kobieta"), "f"),
     **dict.fromkeys(("male", "male_masculine", "man", "mężczyzna"), "m"),
@@ -60,7 +61,7 @@ def _implied_by_folders(
                 fields["sex"] = name
             elif not CONTAINER.fullmatch(name.lower()):
                 names.append(name)
-        implied[folder] = names[0] if names else "unknown", fields
+        implied[folder] = names[0] if names else UNKNOWN, fields
     return implied
 
 

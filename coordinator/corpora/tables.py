@@ -11,6 +11,11 @@ from shared.errors import InputError
 
 TITLE_LINES = 30  # how far down the header may be
 SEPARATORS = "\t,;| "
+AUDIO_HEADINGS = (
+    *("path", "file", "filename", "file_name", "filepath", "file_path", "wav", "wav_path", "wav_file"),
+    *("wav_filename", "audio_path", "audio_file", "audio_filename", "audio_filepath", "clip"),
+)
+TIME_COLUMNS = {"start": ("begin", "start_time", "onset"), "end": ("stop", "end_time")}
 
 Columns = Mapping[str, Collection[str]]  # each of our names, and the headings that stand for it
 
@@ -26,7 +31,13 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def find_header(lines: list[str], columns: Columns, required: Collection[str]) -> Header | None:
+def headings(path: Path, columns: Columns, required: Collection[str]) -> list[str]:
+    """The names of a file's columns, or none if it lacks a required one."""
+    header = _find_header(read_text(path).split("\n", TITLE_LINES), columns, required)
+    return header.names if header else []
+
+
+def _find_header(lines: list[str], columns: Columns, required: Collection[str]) -> Header | None:
     for number, line in enumerate(lines[:TITLE_LINES], 1):
         found = [Header(number, each, _names(line.split(each), columns)) for each in SEPARATORS]
         # Spaces separate only a header of known names: a title such as "Audio files" is no header.
@@ -50,7 +61,7 @@ def _names(headings: list[str], columns: Columns) -> list[str]:
 def read_table(path: Path, columns: Columns, required: Collection[str]) -> Iterator[Row | InputError]:
     """The rows under the header, and in place of each faulty row its error."""
     lines = read_text(path).split("\n")
-    header = find_header(lines, columns, required)
+    header = _find_header(lines, columns, required)
     if header is None:
         raise InputError(f"has no header with the columns {', '.join(required)}", path)
     if twice := [name for name in columns if header.names.count(name) > 1]:

@@ -1,5 +1,6 @@
 """The files of a corpus, listed once."""
 
+import glob
 import os
 import unicodedata
 from collections import defaultdict
@@ -29,13 +30,13 @@ def stem(path: Path) -> str:
 
 
 class Tree:
-    """Every file under a folder, or the one file that was named."""
+    """Every file under a folder, or the one file that was named, with its labels or its audio."""
 
     def __init__(self, path: Path):
         self.root = path if path.is_dir() else path.parent
         self.chosen = None if path.is_dir() else path
         self._by_suffix: dict[str, list[Path]] = defaultdict(list)
-        for file in [path] if self.chosen else _walk(path, ()):
+        for file in _with_namesakes(path) if self.chosen else _walk(path, ()):
             self._by_suffix[file.suffix.lower()].append(file)
 
     def ending(self, *suffixes: str) -> list[Path]:
@@ -89,6 +90,10 @@ class Tree:
             if all(fold(a) == b for a, b in zip(reversed(self.folders(file)), wanted, strict=False))
         ]
         return found[0] if len(found) == 1 else listed_in.parent / named
+
+
+def _with_namesakes(file: Path) -> list[Path]:
+    return sorted({file, *file.parent.glob(f"{glob.escape(file.stem)}.*")})
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:

@@ -44,7 +44,8 @@ def _is_timed(texts: list[str]) -> bool:
 
 
 def read_master_file(path: Path) -> Iterator[tuple[str, Track]]:
-    name, lines = None, []
+    name = None
+    lines: Lines = []
     for number, text in read_lines(path):
         if name is None:
             if text.startswith('"'):

@@ -51,8 +51,8 @@ def pair(audio: Collection[Path], labels: Collection[Path]) -> dict[Path, Path |
             if not found and len(namesakes) == 1:
                 found = [mark for mark in beside.values() if place(mark) <= where]
             for sound in sounds_there:
-                if mark := beside.get(sound.parts[:-1]) or _closest(sound, sounds_there, found):
-                    paired[sound] = mark
+                if own := beside.get(sound.parts[:-1]) or _closest(sound, sounds_there, found):
+                    paired[sound] = own
     return paired
 
 

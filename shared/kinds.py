@@ -13,4 +13,9 @@ KINDS = {
     "features": Kind("worker.handlers.speech:extract", 1),
     "gather": Kind("worker.handlers.speech:gather", 1),
     "likelihood": Kind("worker.handlers.likelihood:train_and_score", 1),
+    "observe": Kind("worker.handlers.phones:observe", 1),
+    "update": Kind("worker.handlers.phones:update", 1),
+    "align": Kind("worker.handlers.phones:align", 1),
+    "train": Kind("worker.handlers.recognition:train", 1),
+    "rank": Kind("worker.handlers.recognition:rank", 1),
 }

@@ -2,7 +2,8 @@
 
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Literal, NamedTuple
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple
 
 Group = Literal["features", "recognisers"]
 
@@ -38,3 +39,12 @@ def names(group: Group) -> list[str]:
 
 def find(group: Group, name: str) -> Plugin | None:
     return Plugin(BUILT_IN[group][name]) if name in BUILT_IN[group] else _installed(group).get(name)
+
+
+def requirement(group: Group, name: str) -> list[list[str]]:
+    """The `plugins` parameter of a job that uses this name: what a worker must have installed."""
+    return [] if name in BUILT_IN[group] else [[group, name, _installed(group)[name].release]]
+
+
+def load(group: Group, name: str) -> Any:
+    return resolve_name(BUILT_IN[group].get(name) or _installed(group)[name].target)

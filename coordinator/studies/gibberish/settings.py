@@ -62,3 +62,6 @@ class Gibberish(Settings):
     """The front end."""
     dictionary: ExistingPath | None = None
     """Pronunciations to use before the corpus's own or CMUdict's."""
+
+    def grid_size(self) -> int:
+        return len(self.tasks) * len(self.mixtures) * len(self.seeds)

@@ -1,11 +1,13 @@
 """Settings of `kind: recognition`."""
 
+from math import prod
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
 from coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several
 from coordinator.studies.features import Features, SweptFeatures, plugin_name
+from shared.training import PHONE_MIXTURES, WORD_MIXTURES
 
 Selection = dict[str, Several[str]]  # each field's accepted values
 
@@ -76,3 +78,19 @@ class Recognition(Settings):
     """Draws the folds."""
     dictionary: ExistingPath | None = None
     """Pronunciations to use before the corpus's own or CMUdict's."""
+
+    def choices(self, recogniser: str) -> dict[str, list[Any]]:
+        """The values to try of each setting that applies to a recogniser."""
+        hmm: dict[str, list[Any]] = {"silence": self.silence, "fmllr": self.fmllr}
+        match recogniser:
+            case "word-hmm":
+                return {"states": self.states or [None], "mixtures": self.mixtures or [WORD_MIXTURES], **hmm}
+            case "phone-hmm":
+                return {"mixtures": self.mixtures or [PHONE_MIXTURES], "context": self.context, **hmm}
+            case "dtw":
+                return {"templates": self.templates}
+        return self.options
+
+    def grid_size(self) -> int:
+        systems = sum(prod(map(len, self.choices(name).values())) for name in self.recogniser)
+        return systems * len(self.features) * (self.split.folds or 1)

@@ -90,3 +90,8 @@ class TrainingData(Settings):
     """The constants of MWLD."""
     seed: Seed = 0
     """Draws the support speakers and random pruning."""
+
+    def grid_size(self) -> int:
+        scenarios = len(self.support.speakers) * self.support.draws * (1 + 2 * len(self.target.adaptation))
+        systems = len(self.features) * len(self.recognisers) * len(self.pruning) * len(self.share)
+        return scenarios * systems * len(self.target.speakers or [None])

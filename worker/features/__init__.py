@@ -1,0 +1,1 @@
+"""Front ends: samples in, a row for each frame out."""

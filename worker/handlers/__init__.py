@@ -1,0 +1,1 @@
+"""One function for each kind of job: from a Task to a Result."""

@@ -1,0 +1,87 @@
+"""The two halves of a sharded training pass, and forced alignment."""
+
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from shared.results import Result, Task
+from shared.training import PHONE_STATES, Pass
+from worker.models import training
+from worker.models.acoustic import AcousticModel
+from worker.models.alignment import Alignment, align_adapting
+from worker.models.clips import Clips
+from worker.models.inventory import SILENCE, Inventory
+from worker.models.training import Progress, Statistics
+
+MOST_MISFIT = 5.0  # nats a frame; beyond this the transcript is not what was said
+
+
+def observe(task: Task) -> Result:
+    clips = Clips.from_arrays(*task.inputs["clips"])
+    lexicon, silence = task.params["lexicon"], task.params["silence"]
+    model = _model(task, clips.sequences.frames.shape[1])
+    if task.inputs["before"]:
+        before = Progress(*(task.inputs["before"][0][name] for name in Progress._fields))
+    else:
+        before = training.begin(model.inventory, clips, lexicon, silence)
+    statistics, progress = training.observe(
+        model, clips, lexicon, Pass(*task.params["pass"]), before, silence
+    )
+    tally = np.array([len(clips), training.count_unaligned(clips, progress)])
+    return Result({**statistics._asdict(), **progress._asdict(), "tally": tally})
+
+
+def update(task: Task) -> Result:
+    shards = task.inputs["observed"]
+    statistics = reduce(add, (Statistics(*(shard[name] for name in Statistics._fields)) for shard in shards))
+    before = _model(task, statistics.moments.shape[1] // 2)
+    model, remarks = training.update(before, statistics, Pass(*task.params["pass"]))
+    unused = training.unaligned_remarks(*sum(shard["tally"] for shard in shards))
+    return Result(model.to_arrays(), remarks=[*remarks, *unused])
+
+
+def align(task: Task) -> Result:
+    """Each frame's context, and rows of [clip, label, first frame, end frame] for the words and phones."""
+    model, clips = (
+        AcousticModel.from_arrays(task.inputs["model"][0]),
+        Clips.from_arrays(*task.inputs["clips"]),
+    )
+    found, _ = align_adapting(model, clips, task.params["lexicon"], rounds=1)
+    bounds = clips.sequences.bounds
+    misfit = np.add.reduceat(found.misfit, bounds[:-1]) / clips.sequences.lengths
+    failed = (found.contexts[bounds[:-1]] < 0) | (misfit > MOST_MISFIT)
+    dropped = failed.repeat(clips.sequences.lengths)
+    found = Alignment(np.where(dropped, -1, found.contexts), np.where(dropped, -1, found.words), found.misfit)
+
+    inventory = model.inventory
+    positions = inventory.position_of(found.contexts)
+    units = inventory.unit_of(positions)
+    new_word = np.diff(found.words, prepend=-2) != 0
+    new_phone = new_word | (
+        (np.diff(found.contexts, prepend=-2) != 0) & (positions == inventory.bounds[units])
+    )
+    return Result(
+        {
+            "contexts": found.contexts,
+            "failed": failed,
+            "misfit": misfit,
+            "units": inventory.names,
+            "words": _segments(found.words, new_word, bounds),
+            "phones": _segments(np.where(units > SILENCE, units, -1), new_phone, bounds),
+        }
+    )
+
+
+def _model(task: Task, width: int) -> AcousticModel:
+    if task.inputs["model"]:
+        return AcousticModel.from_arrays(task.inputs["model"][0])
+    return training.untrained(Inventory.of(dict.fromkeys(task.params["phones"], PHONE_STATES)), width)
+
+
+def _segments(labels: np.ndarray, begins: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    edges = np.union1d(np.flatnonzero(begins), bounds)
+    starts, ends = edges[:-1], edges[1:]
+    clips = np.searchsorted(bounds, starts, "right") - 1
+    rows = np.column_stack([clips, labels[starts], starts - bounds[clips], ends - bounds[clips]])
+    return rows[labels[starts] >= 0]

@@ -1,0 +1,1 @@
+"""The numerics of training and scoring. They take and return arrays, and know nothing of jobs."""

@@ -1,0 +1,27 @@
+"""Squared Euclidean distances as one matrix product: as_queries(x) @ as_points(y).T."""
+
+import numpy as np
+
+from worker.compiled import kernel
+
+
+def as_queries(vectors: np.ndarray) -> np.ndarray:
+    return np.column_stack([-2 * vectors, _norms(vectors), np.ones(len(vectors), np.float32)])
+
+
+def as_points(vectors: np.ndarray) -> np.ndarray:
+    return np.column_stack([vectors, np.ones(len(vectors), np.float32), _norms(vectors)])
+
+
+def _norms(vectors: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", vectors, vectors)
+
+
+@kernel
+def negated_roots(squares: np.ndarray) -> np.ndarray:
+    """In place. Rounding can leave the square of a tiny distance just below zero."""
+    for i in range(len(squares)):
+        row = squares[i]
+        for j in range(len(row)):
+            row[j] = -np.sqrt(abs(row[j]))
+    return squares

@@ -16,6 +16,7 @@ OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders
 LONGEST_WHOLE = 180.0  # seconds; a longer recording with word timings is cut at its pauses
 PIECE = 15.0
 LONG_PAUSE = 2.0
+TURN = 0.5  # a pause in which someone else may have spoken
 MARGIN = 0.25  # of silence kept around a piece
 
 
@@ -66,16 +67,16 @@ def _clipped(spans: Sequence[Span], start: float, end: float) -> tuple[Span, ...
     return tuple(Span(label, max(a, start), min(b, end)) for label, a, b in spans if a < end and b > start)
 
 
-def pieces(whole: Utterance) -> Iterator[Utterance]:
+def pieces(whole: Utterance, takes_turns: bool) -> Iterator[Utterance]:
     """Short utterances keep jobs small, and let one long recording be split into training and test."""
     words = whole.word_spans
-    if whole.seconds <= LONGEST_WHOLE or not words:
+    if not words or (whole.seconds <= LONGEST_WHOLE and not takes_turns):
         yield whole
         return
-    cuts = [0]
+    cuts, long_pause = [0], TURN if takes_turns else LONG_PAUSE
     for index, (last, following) in enumerate(pairwise(words), 1):
         pause, length = following.start - last.end, last.end - words[cuts[-1]].start
-        if pause >= LONG_PAUSE or (length >= PIECE and pause >= 0.1) or (length >= 2 * PIECE and pause >= 0):
+        if pause >= long_pause or (length >= PIECE and pause >= 0.1) or (length >= 2 * PIECE and pause >= 0):
             cuts.append(index)
     for number, (first, stop) in enumerate(pairwise([*cuts, len(words)]), 1):
         spans = words[first:stop]

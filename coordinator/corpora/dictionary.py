@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from coordinator.corpora.corpus import Corpus, Lexicon, Pronunciation, Utterance
+from coordinator.corpora.derived import derive, parts_of
 from coordinator.corpora.files import read_lines
 from coordinator.corpora.labels.annotate import between
 from coordinator.corpora.phones import is_arpabet, standard_phones
@@ -14,9 +15,10 @@ from coordinator.corpora.text import is_silence, normalise_word, without_variant
 from coordinator.corpora.tree import Tree, fold
 from shared.errors import InputError
 
-NAMES = ("timitdic.txt", "dictionary.txt", "lexicon.txt", "lexiconp.txt", "dictionary.tsv", "lexicon.tsv")
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-NUMBERS = {str(number): name for number, name in enumerate(DIGITS)}
+NAMES = (
+    *("timitdic.txt", "lexiconp.txt"),
+    *(f"{name}.{suffix}" for name in ("dictionary", "lexicon") for suffix in ("txt", "tsv", "csv")),
+)
 ENTRY = re.compile(r'"?(.[^\s,;]*?)"?(?:[\s,;]+(.*))?')
 # Before the phones: HTK's output symbol, and Kaldi's and the Montreal Forced Aligner's probabilities.
 PREAMBLE = re.compile(r'(?:\[[^]]*\]\s+)?(?:"?(?:[01][.,]\d+(?:e-\d+)?|1(?=[\t,;]))"?[\s,;]+)*')
@@ -24,7 +26,7 @@ HEADING = re.compile(r"pronunciations?|phones|phonemes|transcription", re.IGNORE
 
 
 def find_dictionary(tree: Tree) -> Path | None:
-    found = [*tree.named(*NAMES, "dictionary.csv", "lexicon.csv"), *tree.ending(".dict", ".dic")]
+    found = [*tree.folder.named(*NAMES), *tree.folder.ending(".dict", ".dic")]
     return min(found, key=lambda file: len(file.parts), default=None)
 
 
@@ -83,20 +85,8 @@ def pronunciations(words: Iterable[str], corpora: Sequence[Corpus], dictionary: 
         if is_arpabet(used) if english else used <= phones[0]:
             known.update(source)
     if english and (missing := [word for word in words if word not in known]):
-        known = {**_cmudict({part for word in missing for part in (word, *_parts(word))}), **known}
-    found = {}
-    for word in words:
-        if word in known:
-            found[word] = known[word]
-        elif (parts := _parts(word)) and all(part in known for part in parts):
-            found[word] = (tuple(phone for part in parts for phone in known[part][0]),)
-            found[word] = known[parts[0]] if len(parts) == 1 else found[word]
-    return found
-
-
-def _parts(word: str) -> list[str]:
-    """What a word that no dictionary has may be made of: `7` of seven, `wolf-dog` of wolf and dog."""
-    return [NUMBERS.get(part, part) for part in re.split("[-_]", word) if part]
+        known = {**_cmudict({part for word in missing for part in (word, *parts_of(word, english))}), **known}
+    return {word: ways for word in words if (ways := known.get(word) or derive(word, known, english))}
 
 
 def _heard(utterances: Sequence[Utterance]) -> Lexicon:

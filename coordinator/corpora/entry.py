@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     word_spans: Sequence[Span] = ()
     phone_spans: Sequence[Span] = ()
     in_samples: bool = False  # whether the spans count samples, not seconds
+    takes_turns: bool = False  # whether others speak in its pauses
     fields: Mapping[str, str] = {}
     fault: InputError | None = None  # kept until the filters have run: an excluded recording may be bad
 

@@ -3,12 +3,25 @@
 from collections import Counter
 from pathlib import Path
 
-from coordinator.corpora.dictionary import NUMBERS, pronunciations
+from coordinator.corpora.audio import Header, read_headers
+from coordinator.corpora.derived import SMALL
+from coordinator.corpora.dictionary import pronunciations
 from coordinator.corpora.tree import Tree, fold, stem
+
+DIGITS = {*"0123456789", *SMALL[:10], "oh"}
+LONGEST_WORD = 3.0  # seconds, with the silence around it
+
+
+def holds_single_words(tree: Tree) -> bool:
+    """Whether most of a sample of recordings are short enough for a name to say all that is in them."""
+    sample = read_headers(tree.audio[:: len(tree.audio) // 9 + 1], tree.root).values()
+    return 2 * sum(isinstance(each, Header) and each.seconds <= LONGEST_WORD for each in sample) > len(sample)
 
 
 def guess_pattern(tree: Tree) -> str | None:
     """For names of two to four parts, one of which takes a few values that are all English words."""
+    if not holds_single_words(tree):
+        return None
     separator, rows = _split_names(tree.audio)
     values = [set(column) for column in zip(*rows.values(), strict=True)]
     varied = [at for at, column in enumerate(values) if len(column) > 1]
@@ -16,7 +29,7 @@ def guess_pattern(tree: Tree) -> str | None:
     if len(varied) > 1 and all(map(str.isdecimal, values[varied[-1]])):
         names[varied.pop()] = "{take}"
     recurring = [at for at in varied if 2 * len(values[at]) <= len(rows)]
-    numbers = [at for at in recurring if values[at] <= {*NUMBERS, *NUMBERS.values(), "oh"}]
+    numbers = [at for at in recurring if values[at] <= DIGITS]
     if len({file.parent for file in rows}) > 1:
         # The folders may be the words and the names the speakers, unless each folder holds all the digits.
         in_first = [row for file, row in rows.items() if file.parent == next(iter(rows)).parent]

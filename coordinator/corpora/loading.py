@@ -16,7 +16,7 @@ from coordinator.corpora.layouts import LAYOUTS, recognise
 from coordinator.corpora.phones import relabel, standard_phones
 from coordinator.corpora.selection import Selection, comparable, field_names, field_value
 from coordinator.corpora.settings import CorpusSettings
-from coordinator.corpora.speakers import with_speakers
+from coordinator.corpora.speakers import with_speaker_fields, with_speakers
 from coordinator.corpora.tree import Tree, stem
 from shared.errors import InputError, suggestion
 
@@ -35,7 +35,7 @@ class Survey(NamedTuple):
 def load_corpus(name: str, settings: CorpusSettings) -> Corpus:
     found = survey(Tree(settings.path), settings, digests=True)
     if found.problems and not (settings.skip_bad and found.utterances):
-        raise InputError(_bad_recordings(name, found))
+        raise InputError(bad_recordings(name, found))
     return Corpus(name, found.layout, found.utterances, len(found.problems), found.dictionary)
 
 
@@ -45,7 +45,7 @@ def survey(tree: Tree, settings: CorpusSettings, *, digests: bool) -> Survey:
     listed = list(LAYOUTS[layout].read(tree, settings))
     problems = [each for each in listed if isinstance(each, InputError)]
     entries = _with_ids(with_speakers([each for each in listed if isinstance(each, Entry)], tree), tree)
-    entries = _filtered(list(annotate(entries, tree, settings)), settings)
+    entries = _filtered(with_speaker_fields(annotate(entries, tree, settings), tree), settings)
 
     files = [entry.audio for entry in entries if not entry.fault]
     headers = read_headers(files, settings.path)
@@ -59,7 +59,7 @@ def survey(tree: Tree, settings: CorpusSettings, *, digests: bool) -> Survey:
                 raise _as_listed(header, entry)
             if isinstance(digest, InputError):
                 raise digest
-            for utterance in pieces(checked(entry, header, digest)):
+            for utterance in pieces(checked(entry, header, digest), entry.takes_turns):
                 if utterance.id in utterances:
                     raise InputError(f"'{utterance.id}' is listed twice", entry.source, entry.line)
                 if utterance.words:  # a stretch that is marked as noise alone is no speech, and no fault
@@ -138,7 +138,7 @@ def _with_standard_phones(utterances: Collection[Utterance]) -> Collection[Utter
     return [replace(each, phone_spans=relabel(each.phone_spans, standard)) for each in utterances]
 
 
-def _bad_recordings(name: str, found: Survey) -> str:
+def bad_recordings(name: str, found: Survey) -> str:
     count = len(found.problems)
     problems = list(dict.fromkeys(map(str, found.problems)))
     lines = [f"corpus '{name}' has {count} bad recording{'s' * (count != 1)}:", *problems[:MOST_NAMED]]

@@ -1,8 +1,8 @@
 """One block under `corpora:`."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from coordinator.settings import ExistingPath, Settings, Several
 
@@ -30,7 +30,7 @@ class CorpusSettings(Settings):
     """A folder or file of TextGrid, CTM or HTK labels. By default those inside `path`."""
     pattern: str | None = None
     """How file names give the fields, such as "{word}_{speaker}_{take}.wav"."""
-    layout: Annotated[LayoutName, BeforeValidator(lambda name: str(name).lower())] | None = None
+    layout: LayoutName | None = None
     """By default recognised from the files."""
     dictionary: ExistingPath | None = None
     """The corpus's pronunciations. By default a dictionary inside `path`, then CMUdict."""

@@ -8,7 +8,10 @@ from pathlib import Path
 
 from coordinator.corpora.entry import Entry
 from coordinator.corpora.tables import read_rows
+from coordinator.corpora.text import normalise_word
 from coordinator.corpora.tree import Tree, fold
+
+Folder = tuple[str, ...]
 
 UNKNOWN = "unknown"
 SEXES = {
@@ -27,28 +30,39 @@ def standard_sex(value: str) -> str:
     return SEXES.get(value, value)
 
 
-def standard_fields(fields: Mapping[str, str]) -> dict[str, str]:
+def _standard_fields(fields: Mapping[str, str]) -> dict[str, str]:
     named = {"sex" if name == "gender" else name: value for name, value in fields.items() if value}
     return named | {"sex": standard_sex(named["sex"])} if "sex" in named else named
 
 
 def with_speakers(entries: list[Entry], tree: Tree) -> list[Entry]:
-    """Every entry with a speaker, and with the fields that its folders and speakers.csv give."""
-    folders = {entry.audio.parts[:-1] for entry in entries if not entry.speaker}
-    implied = _implied_by_folders(folders, tree.root)
+    """Where the layout names no speaker, the first folder that could be one is taken for it."""
+    implied = _implied_by_folders(
+        {entry.audio.parts[:-1] for entry in entries if not entry.speaker}, tree.root
+    )
+
+    def placed(entry: Entry) -> Entry:
+        names, fields = implied[entry.audio.parts[:-1]]
+        speaker = next((name for name in names if (normalise_word(name),) != entry.words), UNKNOWN)
+        return entry._replace(speaker=speaker, fields={**fields, **entry.fields})
+
+    return [entry if entry.speaker else placed(entry) for entry in entries]
+
+
+def with_speaker_fields(entries: Iterable[Entry], tree: Tree) -> list[Entry]:
+    """The columns of speakers.csv are added, and sex is spelt one way."""
     table = _speaker_table(tree)
-    known = []
-    for entry in entries:
-        speaker, fields = (entry.speaker, {}) if entry.speaker else implied[entry.audio.parts[:-1]]
-        fields = standard_fields({**fields, **entry.fields, **table.get(_table_key(speaker), {})})
-        known.append(entry._replace(speaker=unicodedata.normalize("NFC", speaker), fields=fields))
-    return known
+    return [
+        entry._replace(
+            speaker=unicodedata.normalize("NFC", entry.speaker),
+            fields=_standard_fields({**entry.fields, **table.get(_table_key(entry.speaker), {})}),
+        )
+        for entry in entries
+    ]
 
 
-def _implied_by_folders(
-    folders: Iterable[tuple[str, ...]], root: Path
-) -> dict[tuple[str, ...], tuple[str, dict[str, str]]]:
-    """The speaker is the first folder that tells recordings apart and names no format, part or sex."""
+def _implied_by_folders(folders: set[Folder], root: Path) -> dict[Folder, tuple[list[str], dict[str, str]]]:
+    """Names that tell recordings apart come first. Those of formats, parts and sexes are no speakers."""
     shared = len(os.path.commonprefix(list(folders)))  # noqa: RUF071 (of tuples of names, not of text)
     inside = len(root.parts)
     implied = {}
@@ -61,7 +75,7 @@ def _implied_by_folders(
                 fields["sex"] = name
             elif not CONTAINER.fullmatch(name.lower()):
                 names.append(name)
-        implied[folder] = names[0] if names else UNKNOWN, fields
+        implied[folder] = names, fields
     return implied
 
 
@@ -73,6 +87,6 @@ def _speaker_table(tree: Tree) -> dict[str, dict[str, str]]:
     columns = {"speaker": (*SPEAKER_HEADINGS, "id", "name"), "sex": ("gender",)}
     return {
         _table_key(cells.pop("speaker")): cells
-        for file in reversed(tree.named("speakers.csv", "speakers.tsv"))
+        for file in reversed(tree.folder.named("speakers.csv", "speakers.tsv"))
         for _, cells in read_rows(file, columns, ["speaker"])
     }

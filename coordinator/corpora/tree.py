@@ -4,7 +4,7 @@ import glob
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -32,12 +32,19 @@ def stem(path: Path) -> str:
 class Tree:
     """Every file under a folder, or the one file that was named, with its labels or its audio."""
 
-    def __init__(self, path: Path):
+    def __init__(self, path: Path, files: Iterable[Path] | None = None):
         self.root = path if path.is_dir() else path.parent
         self.chosen = None if path.is_dir() else path
+        if files is None:
+            files = _with_namesakes(path) if self.chosen else _walk(path, ())
         self._by_suffix: dict[str, list[Path]] = defaultdict(list)
-        for file in _with_namesakes(path) if self.chosen else _walk(path, ()):
+        for file in files:
             self._by_suffix[file.suffix.lower()].append(file)
+
+    @cached_property
+    def folder(self) -> "Tree":
+        """Where to look for a dictionary or a table: for a named file, among the files beside it."""
+        return Tree(self.root, sorted(self.root.glob("[!.]*.*"))) if self.chosen else self
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [file for suffix in suffixes for file in self._by_suffix.get(suffix, ())]
@@ -80,7 +87,7 @@ class Tree:
         # Toolkits run from a folder above their manifests.
         for folder in listed_in.parents[:4]:
             if os.access(folder / named, os.F_OK):
-                return folder / named
+                return (folder / named).resolve() if ".." in named.parts else folder / named
         # Or the corpus was moved or converted. A namesake in another speaker's folder will not do.
         wanted = [fold(part) for part in reversed(named.parts[:-1])]
         key = fold(stem(named) if named.suffix.lower() in AUDIO_SUFFIXES else named.name)

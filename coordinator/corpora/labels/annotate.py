@@ -33,13 +33,22 @@ def annotate(entries: list[Entry], tree: Tree, settings: CorpusSettings) -> Iter
                     entry = entry._replace(words=_spoken(_gather(own.readings(entry))))
             else:
                 tracks = [] if entry.word_spans else _gather(own.readings(entry))
-            yield from _apply(entry, tracks)
+            for applied in _apply(entry, tracks):
+                yield applied if given or _credible(applied, entry) else entry
         except InputError as error:
             any_given = True
             yield entry._replace(fault=entry.fault or error)
     if given and entries and not any_given:
         problem = f"holds no labels named after a recording, such as {entries[0].audio.stem}.TextGrid"
         raise InputError(problem, settings.alignments)
+
+
+def _credible(timed: Entry, transcribed: Entry) -> bool:
+    """A CTM or HTK file that merely lies in the corpus may be a recogniser's output, with its errors."""
+    if transcribed.words is None or timed.source.suffix.lower() not in (".ctm", ".mlf", ".rec"):
+        return True
+    said = iter(split_words(" ".join(transcribed.words)))
+    return all(word in said for word in split_words(" ".join(timed.words or ())))
 
 
 def _has_words(track: Track) -> bool:
@@ -131,7 +140,7 @@ def _divided(entry: Entry, track: Track, alone: bool) -> Iterator[Entry]:
     elif track.speaker:
         entry = entry._replace(speaker=track.speaker)
     if not alone:
-        entry = entry._replace(id=f"{entry.id}-{track.speaker}")
+        entry = entry._replace(id=f"{entry.id}-{track.speaker}", takes_turns=True)
     if track.words:
         yield _timed(entry, track)
     for number, (text, start, end) in enumerate(track.phrases, 1):

@@ -1,7 +1,9 @@
 """Every label file under a folder, by the recording that it describes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from coordinator.corpora.corpus import Span
@@ -12,7 +14,7 @@ from coordinator.corpora.labels.pairing import name_key, pair
 from coordinator.corpora.labels.tiers import read_textgrid
 from coordinator.corpora.labels.track import Track
 from coordinator.corpora.settings import CorpusSettings
-from coordinator.corpora.tree import AUDIO_SUFFIXES, Tree
+from coordinator.corpora.tree import AUDIO_SUFFIXES, Tree, stem
 from shared.errors import InputError
 
 # Files for one recording, and files for many. The first that gives a recording's words is believed.
@@ -22,14 +24,15 @@ OF_ONE: dict[str, Callable[[Path, CorpusSettings], list[Track]]] = {
     ".rec": lambda path, _: read_label_file(path),
     ".txt": lambda path, _: read_label_file(path),
 }
+TAGGED = re.compile(r"(.+)[._-](word|phone)s?", re.IGNORECASE)  # anna_words.TextGrid is anna.wav's
 OF_MANY = {".ctm": read_ctm, ".mlf": read_master_file}
 
 
 class LabelIndex:
     def __init__(self, tree: Tree, audio: Collection[Path], settings: CorpusSettings):
         self._settings = settings
-        self._files = {suffix: pair(audio, tree.ending(suffix)) for suffix in OF_ONE}
-        self._last: dict[str, tuple[Path, list[Track]]] = {}  # a long recording's segments come in a row
+        self._files = [paired for suffix in OF_ONE for paired in _paired(audio, tree.ending(suffix))]
+        self._read = lru_cache(maxsize=8)(self._read_file)  # a long recording's segments come in a row
         self._named: dict[str, list[Track]] = defaultdict(list)
         stand_ins = {}
         for file in tree.ending(*OF_MANY):
@@ -43,15 +46,16 @@ class LabelIndex:
 
     def readings(self, entry: Entry) -> Iterator[list[Track]]:
         """What each file says about an entry's audio, read only when asked for."""
-        for suffix, read in OF_ONE.items():
-            if file := self._files[suffix].get(entry.audio):
+        for paired in self._files:
+            if file := paired.get(entry.audio):
                 if isinstance(file, InputError):
                     raise file
-                if suffix not in self._last or self._last[suffix][0] != file:
-                    self._last[suffix] = file, read(file, self._settings)
-                yield self._last[suffix][1]
-            if suffix == ".textgrid" and self._named:
-                yield from self._from_shared_files(entry)
+                yield self._read(file)
+        if self._named:
+            yield from self._from_shared_files(entry)
+
+    def _read_file(self, file: Path) -> list[Track]:
+        return OF_ONE[file.suffix.lower()](file, self._settings)
 
     def _from_shared_files(self, entry: Entry) -> Iterator[list[Track]]:
         tracks = self._named.get(name_key(entry.recording)) or self._named.get(
@@ -62,6 +66,25 @@ class LabelIndex:
         for file in dict.fromkeys(track.file for track in tracks):
             channels = [track for track in tracks if track.file == file]
             yield channels if len(channels) > 1 else [channels[0]._replace(speaker="")]
+
+
+def label_stems(file: Path) -> list[str]:
+    """The names that a label file's recording may have."""
+    tagged = TAGGED.fullmatch(stem(file))
+    return [stem(file), tagged[1]] if tagged else [stem(file)]
+
+
+def _paired(audio: Collection[Path], files: list[Path]) -> Iterator[dict[Path, Path | InputError]]:
+    if files:
+        yield pair(audio, files)
+    renamed: dict[str, dict[Path, Path]] = {"word": {}, "phone": {}}
+    for file in files:
+        if tagged := TAGGED.fullmatch(file.stem):
+            renamed[tagged[2].lower()][file.with_name(tagged[1] + file.suffix)] = file
+    for real in filter(None, renamed.values()):
+        yield {
+            sound: real[each] if isinstance(each, Path) else each for sound, each in pair(audio, real).items()
+        }
 
 
 def _shifted(track: Track, seconds: float) -> Track:

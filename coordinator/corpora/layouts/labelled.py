@@ -1,7 +1,7 @@
 """Audio with a TextGrid, HTK labels or a transcript of the same name, or with CTM or master label files."""
 
 from coordinator.corpora.entry import Entries, Entry
-from coordinator.corpora.labels.index import OF_MANY, OF_ONE
+from coordinator.corpora.labels.index import OF_MANY, OF_ONE, label_stems
 from coordinator.corpora.settings import CorpusSettings
 from coordinator.corpora.tree import Tree, fold, stem
 
@@ -9,7 +9,7 @@ from coordinator.corpora.tree import Tree, fold, stem
 def found(tree: Tree, settings: CorpusSettings) -> bool:
     if settings.alignments or tree.ending(*OF_MANY):
         return bool(tree.audio)
-    names = {fold(stem(file)) for file in tree.ending(*OF_ONE)}
+    names = {fold(name) for file in tree.ending(*OF_ONE) for name in label_stems(file)}
     return bool(names) and any(fold(stem(file)) in names for file in tree.audio)
 
 

@@ -19,6 +19,7 @@ from coordinator.corpora.tree import Tree
 from shared.errors import InputError
 
 Item = dict[str, Any]
+Kinds = dict[str, list[tuple[Path, int | None, Item]]]  # recordings, supervisions and cuts, with their places
 
 SIGNATURE = re.compile(rb'"(recording_id|sources|supervisions)"\s*:')
 MOST_EXAMINED = 200  # a corpus with more JSON files than this has one for each recording
@@ -36,17 +37,25 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
-    kinds = _by_kind(_manifests(tree))
-    if tree.chosen and not kinds["cut"]:  # one half of a pair was named
-        half = "recording" if kinds["supervision"] else "supervision"
-        kinds[half] = _by_kind(_manifests(Tree(tree.root)))[half]
-    recordings = {str(item.get("id")): item for _, _, item in kinds["recording"]}
+    files = _manifests(tree)
+    for folder in dict.fromkeys(file.parent for file in files):
+        kinds = _by_kind([file for file in files if file.parent == folder])
+        if tree.chosen and not kinds["cut"]:  # one half of a pair was named
+            half = "recording" if kinds["supervision"] else "supervision"
+            kinds[half] = _by_kind(_manifests(tree.folder))[half]
+        if kinds["recording"] and not (kinds["supervision"] or kinds["cut"]):
+            yield InputError("has no supervisions beside it to say what is spoken", kinds["recording"][0][0])
+        yield from _folder(kinds, tree)
+
+
+def _folder(kinds: Kinds, tree: Tree) -> Entries:
+    recordings: dict[str, Item] = {}
+    for file, line, item in kinds["recording"]:
+        if recordings.setdefault(str(item.get("id")), item)["sources"] != item["sources"]:
+            raise InputError(f"gives a second source for the recording '{item.get('id')}'", file, line)
     # Cuts are made from the other two, so with both at hand they would count the speech twice.
-    listed = (
-        kinds["supervision"] if recordings and kinds["supervision"] else kinds["cut"] or kinds["supervision"]
-    )
-    if not listed:
-        raise InputError("has Lhotse recordings, but no supervisions to say what is spoken", settings.path)
+    listed = kinds["supervision"] if recordings else []
+    listed = listed or kinds["cut"] or kinds["supervision"]
     for file, line, item in listed:
         place = Entry(file, file, line, fields={"manifest": file.name.partition(".")[0]})
         try:
@@ -87,7 +96,7 @@ def _items(file: Path) -> Iterator[tuple[int | None, Any]]:
             raise InputError(f"is not valid JSON: {getattr(error, 'msg', error)}", file, line) from None
 
 
-def _by_kind(files: list[Path]) -> dict[str, list[tuple[Path, int | None, Item]]]:
+def _by_kind(files: list[Path]) -> Kinds:
     kinds = defaultdict(list)
     for file in files:
         for line, item in _items(file):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from coordinator.corpora.entry import Entries, Entry
 from coordinator.corpora.files import read_lines
-from coordinator.corpora.guessing import guess_pattern
+from coordinator.corpora.guessing import guess_pattern, holds_single_words
 from coordinator.corpora.settings import CorpusSettings
 from coordinator.corpora.speakers import PARTS, UNKNOWN
 from coordinator.corpora.text import normalise_word
@@ -22,7 +22,8 @@ def _clips(tree: Tree) -> list[Path]:
 def found(tree: Tree, settings: CorpusSettings) -> bool:
     """Not if the files' own names give the words, for then the folders are speakers."""
     words = {file.parent.name.lower() for file in _clips(tree) if tree.folders(file)}
-    return len(words - PARTS) > 1 and all(map(tree.folders, tree.audio)) and not guess_pattern(tree)
+    in_folders = len(words - PARTS) > 1 and all(map(tree.folders, tree.audio))
+    return in_folders and holds_single_words(tree) and not guess_pattern(tree)
 
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:

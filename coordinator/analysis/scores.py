@@ -8,7 +8,7 @@ import dask
 import pandas as pd
 import pyarrow as pa
 
-from coordinator.studies.outcome import Outcome
+from coordinator.studies.outcome import Cell, Outcome
 from shared.store import Store
 
 if TYPE_CHECKING:
@@ -30,6 +30,11 @@ class Whole:
     keys: list[str]
     missing: bool  # the store lacks at least one part
 
+    @property
+    def draw(self) -> int:
+        """Which repetition of the experiment this is."""
+        return self.labels.get("draw", self.labels.get("seed", 0))
+
     def table(self, store: Store) -> pa.Table:
         """In one fixed order, so that no sum depends on how the words were split into jobs."""
         joined = pa.concat_tables(map(store.table, self.keys), promote_options="permissive")
@@ -49,11 +54,35 @@ class Whole:
 
 def wholes_of(outcome: Outcome, store: Store) -> list[Whole]:
     """In the plan's order."""
+
+    def whole(cells: list[Cell]) -> Whole:
+        keys = [cell.scores for cell in cells]
+        return Whole(cells[0].labels, keys, missing=not all(map(store.has, keys)))
+
     parts = grouped(outcome.cells, lambda cell: tuple(sorted(cell.labels.items())))
-    return [
-        Whole(cells[0].labels, [cell.scores for cell in cells], not all(store.has(c.scores) for c in cells))
-        for cells in parts.values()
-    ]
+    return reduce_each(list(parts.values()), whole)
+
+
+def remarks_of(outcome: Outcome, store: Store) -> list[str]:
+    """What the jobs floored, dropped or repaired, each with the labels that its cells share."""
+
+    def remarks(cell: Cell) -> list[tuple[str, Cell]]:
+        keys = [key for key in dict.fromkeys((cell.model, cell.scores)) if key and store.has(key)]
+        return [(remark, cell) for key in keys for remark in store.receipt(key).remarks]
+
+    made = (pair for pairs in reduce_each(outcome.cells, remarks) for pair in pairs)
+    lines = []
+    for remark, pairs in grouped(made, lambda pair: pair[0]).items():
+        labels = pairs[0][1].labels
+        shared = [
+            name
+            for name in labels
+            if labels[name] != "" and all(c.labels[name] == labels[name] for _, c in pairs)
+        ]
+        lines.append(
+            f"{remark} ({', '.join(f'{name} {labels[name]}' for name in shared) or 'several cells'})"
+        )
+    return lines
 
 
 def grouped(items: Iterable[T], key: Callable[[T], S]) -> dict[S, list[T]]:

@@ -1,13 +1,15 @@
 """What a study's summary returns: its results, with nothing of the formats that they are written in."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
     import pyarrow as pa
+
+    from coordinator.analysis.scores import Whole
 
 
 class Entry(NamedTuple):
@@ -20,7 +22,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    name: str  # of its files
+    name: str  # of its files, which tables of one name share
     title: str
     caption: str
     header: Sequence[str]
@@ -51,6 +53,19 @@ class Mistake(NamedTuple):
     word: str
     verdict: str
 
+    @classmethod
+    def of(cls, word: Mapping[Any, Any], verdict: str) -> "Mistake":
+        return cls(word["recording"], word["start"], word["end"], word["speaker"], word["word"], verdict)
+
+
+class Measure(NamedTuple):
+    """Something on which two runs are compared."""
+
+    name: str
+    title: str
+    of: Callable[["pd.DataFrame"], "pd.Series"]  # the value of each word to which it applies
+    share: bool
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -61,3 +76,19 @@ class Findings:
     mistakes_caption: str = ""
     # Per-word files by name. Each is made piece by piece as it is written, because it can be large.
     per_word: dict[str, Callable[[], Iterable["pa.Table"]]] = field(default_factory=dict)
+    # What another run is compared with: the scores behind each row of the main table.
+    systems: dict[str, list["Whole"]] = field(default_factory=dict)
+    measures: Sequence[Measure] = ()
+
+    @property
+    def tables(self) -> list[Table]:
+        return [exhibit for exhibit in self.exhibits if isinstance(exhibit, Table)]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [exhibit for exhibit in self.exhibits if isinstance(exhibit, Figure)]
+
+    @property
+    def complete(self) -> bool:
+        gaps = (frame["missing"].any() for frame in self.tidy.values() if "missing" in frame)
+        return bool(self.tidy) and not any(gaps)

@@ -1,15 +1,21 @@
-"""Tables as CSV, Markdown and LaTeX, in each of which the user's words stay text."""
+"""Tables as CSV, Markdown, LaTeX and Parquet, in each of which the user's words stay text."""
 
 import csv
 import io
 import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
 from math import isnan
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coordinator.output.findings import Entry, Table
+from coordinator.output.findings import Entry, Findings, Table
+from coordinator.output.folder import Content
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&$~#]")
@@ -35,6 +41,28 @@ LATEX = str.maketrans(
 )
 
 
+def files_of(findings: Findings) -> dict[str, Content]:
+    files: dict[str, Content] = {f"{name}.csv": as_csv(frame) for name, frame in findings.tidy.items()}
+    for name in dict.fromkeys(table.name for table in findings.tables):
+        tables = [table for table in findings.tables if table.name == name]
+        files[f"{name}.md"] = "\n".join(map(as_markdown, tables))
+        files[f"{name}.tex"] = "\n".join(map(as_latex, tables))
+    return files | {
+        f"{name}.parquet": partial(_parquet, pieces) for name, pieces in findings.per_word.items()
+    }
+
+
+def _parquet(pieces: Callable[[], Iterable["pa.Table"]], path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = iter(pieces())
+    first = next(tables, pa.table({}))
+    with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.select(first.column_names).cast(first.schema))
+
+
 def as_csv(frame: "pd.DataFrame") -> str:
     """Text is quoted and numbers are not, which tells the word "007" from the number 7."""
     buffer = io.StringIO()
@@ -54,7 +82,7 @@ def _field(value: Any) -> Any:
 
 
 def as_markdown(table: Table) -> str:
-    def line(cells: Any) -> str:
+    def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     def cell(content: str | Entry) -> str:
@@ -81,7 +109,7 @@ def _markdown(text: str) -> str:
 def as_latex(table: Table) -> str:
     """A float for booktabs. Intervals go on a line of their own, so that the table fits a page's width."""
 
-    def line(cells: Any) -> str:
+    def line(cells: Iterable[str]) -> str:
         return " & ".join(cells) + r" \\"
 
     def value(cell: str | Entry) -> str:

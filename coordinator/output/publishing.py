@@ -1,47 +1,91 @@
 """Publishing a run: tables in the terminal, a folder for each experiment, and one report."""
 
+import json
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
+from rich.console import Console
+
+from coordinator.output import terminal
+from coordinator.output.drawing import as_png
 from coordinator.output.findings import Findings
+from coordinator.output.folder import write_file, write_folder
+from coordinator.output.formats import files_of
+from coordinator.output.page import REPORT, Section, as_html
 from coordinator.output.record import ExperimentRecord, RunRecord
+from coordinator.studies.outcome import Outcome
+from coordinator.studies.registry import STUDIES
+from shared.errors import InputError
 from shared.store import Store
 
-if TYPE_CHECKING:
-    from rich.console import Console
+SLOW_IMPORTS = (
+    "coordinator.analysis.scores",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_agg",
+    "jinja2",
+)
+MISSING = (
+    "Some results are not in the store, so what would be averaged or picked over them is marked missing. "
+    "Submitting again runs only those jobs."
+)
 
 
 def preload() -> None:
     """Import what publishing needs. Call it from a thread while the workers compute."""
-    import_module("coordinator.analysis.scores")
+    for module in SLOW_IMPORTS:
+        import_module(module)
 
 
 def findings_of(experiment: ExperimentRecord, store: Store) -> Findings:
     """`.tidy` holds the pandas tables, by the names of their CSV files."""
-    from coordinator.studies.registry import STUDIES
-
     if experiment.outcome is None:
-        return Findings(notes=[f"No results: {experiment.problem or 'a job that it needs failed'}"])
-    findings = resolve_name(STUDIES[experiment.kind].summarise)(experiment.outcome, store)
-    return replace(findings, notes=[*experiment.outcome.notes, *findings.notes])
+        return Findings(notes=[f"No results: {experiment.problem or 'a job that it needs has failed'}"])
+    findings: Findings = resolve_name(STUDIES[experiment.kind].summarise)(experiment.outcome, store)
+    return replace(findings, notes=[*([] if findings.complete else [MISSING]), *experiment.outcome.notes])
 
 
 def publish(
-    record: RunRecord, store: Store, out: Path, console: "Console | None" = None
+    record: RunRecord, store: Store, out: Path, console: Console | None = None
 ) -> dict[str, Findings]:
     """Print and write everything, and return each experiment's findings. A quiet console only writes."""
-    from rich.console import Console
+    console = console or Console()
+    sections = [_publish(experiment, record, store, out, console) for experiment in record.experiments]
+    subtitle = f"Run {record.id}, finished {record.finished}."
+    facts = {"Versions": record.versions, "Corpora": record.corpora}
+    write_file(out / REPORT, as_html("speechgrid report", subtitle, sections, facts))
+    terminal.point_to(console, out / REPORT)
+    return {section.name: section.findings for section in sections}
 
-    from coordinator.output import terminal
-    from coordinator.output.formats import as_csv
 
-    found = {experiment.name: findings_of(experiment, store) for experiment in record.experiments}
-    for name, findings in found.items():
-        terminal.show(console or Console(), name, findings)
-        (out / name).mkdir(parents=True, exist_ok=True)
-        for stem, frame in findings.tidy.items():
-            (out / name / f"{stem}.csv").write_text(as_csv(frame), encoding="utf-8")
-    return found
+def folder_in(out: Path, name: str) -> Path:
+    """Names from a shared store are no more to be trusted than those in a file."""
+    if Path(name).name != name or name in ("", ".."):
+        raise InputError(f"'{name}' cannot be the name of an output folder")
+    return out / name
+
+
+def _publish(
+    experiment: ExperimentRecord, run: RunRecord, store: Store, out: Path, console: Console
+) -> Section:
+    from coordinator.analysis.scores import remarks_of
+
+    outcome = experiment.outcome or Outcome([])
+    findings, remarks = findings_of(experiment, store), remarks_of(outcome, store)
+    terminal.show(console, experiment.name, findings)
+    pictures = {figure.name: as_png(figure) for figure in findings.figures}
+    provenance = {
+        "run": run.id,
+        "settings": experiment.settings,
+        "corpora": run.corpora,
+        "counts": outcome.counts,
+        "notes": findings.notes,
+        "remarks": remarks,
+        "versions": run.versions,
+    }
+    files = files_of(findings) | {f"{name}.png": picture for name, picture in pictures.items()}
+    files["settings.json"] = json.dumps(provenance, indent=2, ensure_ascii=False) + "\n"
+    write_folder(folder_in(out, experiment.name), files)
+    facts = {"Data": outcome.counts, "Settings": experiment.settings}
+    return Section(experiment.name, experiment.kind, findings, pictures, outcome.audio, remarks, facts)

@@ -1,8 +1,11 @@
 """Tables in the terminal. Everything is passed as Text, which Rich never reads as markup."""
 
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -10,41 +13,66 @@ from rich.text import Text
 from coordinator.output.findings import Entry, Findings, Table
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+NARROWEST_NAMES = 12
 
 
 def show(console: Console, name: str, findings: Findings) -> None:
     console.print()
     console.rule(_text(name, "bold"), align="left", style="dim")
-    for table in findings.exhibits:
-        if isinstance(table, Table) and table.headline:
-            console.print()
-            console.print(_text(table.title, "bold"))
-            console.print(_fitted(console, table))
-            console.print(_text(table.caption, "dim"))
-    if findings.notes:
-        console.print()
-    for note in findings.notes:
-        console.print(_text(note))
+    for table in findings.tables:
+        if table.headline:
+            say(console, f"\n{table.title}", "bold")
+            for grid in _grids(table, console.width):
+                console.print(grid)
+            say(console, table.caption, "dim")
+    for at, note in enumerate(findings.notes):
+        say(console, note if at else f"\n{note}")
 
 
-def _fitted(console: Console, table: Table) -> RichTable:
-    """With two spaces between columns if there is room, else with one."""
-    roomy = _grid(table, gap=2)
-    needed = console.measure(roomy, options=console.options.update_width(1000)).maximum
-    return roomy if needed <= console.width else _grid(table, gap=1)
+def say(console: Console, text: str, style: str = "") -> None:
+    for line in text.split("\n"):
+        console.print(_text(line, style))
 
 
-def _grid(table: Table, gap: int) -> RichTable:
-    grid = RichTable(box=box.SIMPLE_HEAD, padding=(0, gap - 1, 0, 0), pad_edge=False, show_edge=False)
-    for at, (heading, numeric) in enumerate(zip(table.header, table.numeric, strict=True)):
-        cells = [_cell(row[at]) for row in table.rows]
-        lines = [*heading.split(), *(line for cell in cells for line in cell.plain.splitlines())]
-        # Headings and names may wrap; numbers never do.
-        width = max(map(len, lines)) if numeric else None
-        grid.add_column(_text(heading), justify="right" if numeric else "left", width=width, overflow="fold")
-    for row in table.rows:
-        grid.add_row(*map(_cell, row))
-    return grid
+def point_to(console: Console, report: Path) -> None:
+    console.print()
+    console.print(_text(f"Tables and figures: {report.parent}"), soft_wrap=True)
+    console.print(_text(f"Report: {report}"), soft_wrap=True)
+
+
+def _grids(table: Table, room: int) -> Iterator[RichTable]:
+    """Names may wrap but numbers never do: those that do not fit go on in another grid, under the names."""
+    numeric = table.numeric
+    cells = [[_cell(row[at]) for row in table.rows] for at in range(len(numeric))]
+    widths = [
+        max(map(cell_len, [*_pieces(heading), *(line for cell in column for line in cell.plain.split("\n"))]))
+        for heading, column in zip(table.header, cells, strict=True)
+    ]
+    names = [at for at, is_number in enumerate(numeric) if not is_number]
+    room_for_numbers = room - sum(min(widths[at], NARROWEST_NAMES) + 1 for at in names) + 1
+    blocks: list[list[int]] = [[]]
+    for at in (at for at, is_number in enumerate(numeric) if is_number):
+        if blocks[-1] and sum(widths[column] + 1 for column in [*blocks[-1], at]) > room_for_numbers:
+            blocks.append([])
+        blocks[-1].append(at)
+
+    for block in blocks:
+        columns = sorted(names + block)
+        padding = int(sum(widths[at] + 2 for at in columns) <= room)
+        grid = RichTable(box=box.SIMPLE_HEAD, padding=(0, padding, 0, 0), pad_edge=False, show_edge=False)
+        for at in columns:
+            if numeric[at]:
+                grid.add_column(_text(table.header[at]), justify="right", width=widths[at])
+            else:
+                grid.add_column(_text(table.header[at]), overflow="fold")
+        for row in zip(*(cells[at] for at in columns), strict=True):
+            grid.add_row(*row)
+        yield grid
+
+
+def _pieces(heading: str) -> list[str]:
+    """A heading may break at a space, but not just before a minus sign."""
+    return re.split(r" (?!−)", heading)
 
 
 def _cell(cell: str | Entry) -> Text:

@@ -17,10 +17,14 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_store_or_broker_of_the_user():
+def _nothing_of_the_user(tmp_path_factory):
+    """No test may reach the user's store, broker, cloud account or cache."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("SPEECHGRID_STORE", raising=False)
-        patch.delenv("SPEECHGRID_BROKER", raising=False)
+        for name in list(os.environ):
+            if name.startswith(("AWS_", "SPEECHGRID_STORE", "SPEECHGRID_BROKER")):
+                patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

@@ -125,7 +125,7 @@ class _Checker:
         return {spellings.get(caseless(name), name) for name in only or names}
 
     def experiment(self, name: str, block: Any, corpora: Collection[str], unused: bool) -> Experiment | None:
-        if not (kind := self._kind(name, block)):
+        if self._grid > MAX_GRID or not (kind := self._kind(name, block)):
             return None
         used: set[str] = set()
         settings: Any = self.validate(
@@ -134,7 +134,13 @@ class _Checker:
         if unused:
             return None
         self.used |= used
-        return Experiment(kind, settings, sorted(used)) if settings else None
+        if not settings:
+            return None
+        self._grid += settings.grid_size()
+        if self._grid > MAX_GRID:
+            message = f"the lists up to here make {self._grid:,} combinations; the limit is {MAX_GRID:,}"
+            self._fault(message, "experiments", name)
+        return Experiment(kind, settings, sorted(used))
 
     def _kind(self, name: str, block: Any) -> str | None:
         entries = block if isinstance(block, dict) else {}

@@ -28,9 +28,9 @@ class Features(Settings):
 
     kind: Annotated[str, plugin_name("features")] = "mfcc"
     """mfcc, wavelet, or a plugin's name."""
-    window: Annotated[Duration, Field(ge=0.002, le=0.5)] = 0.025
+    window: Duration = Field(0.025, ge=0.002, le=0.5)
     """Length of a frame, such as 25ms."""
-    step: Annotated[Duration, Field(ge=0.002, le=0.5)] = 0.01
+    step: Duration = Field(0.01, ge=0.002, le=0.5)
     """Time from one frame to the next."""
     taper: Literal["rectangular", "hamming"] = "hamming"
     """Shape of the window."""

@@ -29,7 +29,7 @@ class Folder:
     shared_disk = True
 
     def __init__(self, path: str):
-        self._root = Path(path).expanduser().resolve()
+        self._root = Path(path).expanduser().absolute()  # links stay: workers may mount it only so
         self.url = str(self._root)
 
     @contextmanager

@@ -119,6 +119,21 @@ class Slot:
                 self.close()
                 raise
 
+    @staticmethod
+    def first_alive(idle: list["Slot"]) -> "Slot | None":
+        """Take a slot off the list. One that was killed while idle must not count against the next job."""
+        while idle:
+            slot = idle.pop()
+            try:
+                slot.channel.socket.recv(1, socket.MSG_DONTWAIT)
+            except BlockingIOError:
+                return slot
+            except OSError:
+                pass
+            slot._fate()
+            slot.close()
+        return None
+
     def start(self, ticket: Ticket) -> None:
         self._key = ticket.key
         with suppress(OSError):  # `finish` will tell

@@ -92,6 +92,9 @@ class Store:
             return False
         return True
 
+    def has_each(self, keys: list[str], thoroughly: bool) -> list[bool]:
+        return self.files.each(self.verify if thoroughly else self.has, keys)
+
     def receipt(self, key: str) -> Receipt:
         try:
             fields = json.loads(self.files.read(_name(key, "json")))

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from coordinator.grid.status import Event, Status
+from shared.errors import InputError, suggestion
 from shared.store import Store, run_file
 
 
@@ -36,6 +37,20 @@ class Board(ABC):
     def statuses(self) -> list[Status]:
         """Oldest first."""
         return sorted(filter(None, map(self.status, self.runs())), key=lambda status: status.began)
+
+    def find(self, name: str | None) -> Status:
+        """The run whose name ends so. With no name the latest, preferring one's own, then a running one."""
+        if name is None:
+            if statuses := self.statuses():
+                return max(statuses, key=lambda s: (s.is_mine, s.state == "running", s.began))
+            raise InputError(f"there are no runs in {self.place}")
+        runs = self.runs()
+        matches = [run for run in runs if run.endswith(name)]
+        if len(matches) > 1:
+            raise InputError(f"'{name}' could be any of the runs {', '.join(matches)}")
+        if matches and (status := self.status(matches[0])):
+            return status
+        raise InputError(f"there is no run '{name}' in {self.place}{suggestion(name, runs)}")
 
     def log(self, run: str) -> list[Event]:
         return [Event(*fields) for fields in self.fetch(run, "log") or ()]

@@ -65,7 +65,7 @@ def stage_line(stage: Stage) -> str:
 
 def last_line(status: Status) -> str:
     line = f"{status.summary()} in {status.updated - status.began:.1f} s"
-    if status.state in ("done", "failed"):
+    if status.state in ("running", "done", "failed"):
         return line
     return f"{line}\nThe run was {status.state}. What is finished is kept, and submitting again resumes."
 

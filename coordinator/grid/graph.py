@@ -1,14 +1,14 @@
 """Which jobs are still needed, which can start, and which should start first."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal
 
 from shared.jobs import Job
-from shared.store import Store
 
+Lookup = Callable[[list[str], bool], list[bool]]  # as Store.has_each
 State = Literal["blocked", "ready", "running", "cached", "done", "failed"]
 
 
@@ -33,8 +33,8 @@ def inputs_of(job: Job) -> Iterable[Job]:
 class Graph:
     """Every operation takes time in proportion to the jobs and edges that it touches."""
 
-    def __init__(self, store: Store):
-        self._store = store
+    def __init__(self, stored: Lookup):
+        self._stored = stored
         self.nodes: dict[str, Node] = {}
         self._ready: list[tuple[float, int, Node]] = []
         self._arrivals = count()
@@ -85,7 +85,7 @@ class Graph:
 
     def _look_up(self, jobs: Iterable[Job], *, thoroughly: bool = False) -> list[Node]:
         unknown = {job.key: job for job in jobs if job.key not in self.nodes}
-        stored = self._store.files.each(self._store.verify if thoroughly else self._store.has, unknown)
+        stored = self._stored(list(unknown), thoroughly)
         nodes = [
             Node(job, "cached" if is_stored else "blocked")
             for job, is_stored in zip(unknown.values(), stored, strict=True)

@@ -35,7 +35,7 @@ class LocalPool:
     def start(self, job: Job) -> None:
         assert self._nursery
         try:
-            slot = self._idle.pop() if self._idle else Slot(self._nursery)
+            slot = Slot.first_alive(self._idle) or Slot(self._nursery)
         except OSError as error:
             self._unstarted.append(Report(job.key, "crashed", f"no process could be started: {error}"))
             self._replace_nursery()

@@ -27,7 +27,7 @@ class Preview(NamedTuple):
 
 
 def dry_run(plans: Mapping[str, Plan[Any]], store: Store) -> Preview:
-    graph = Graph(store)
+    graph = Graph(store.has_each)
     waves = Waves(plans, graph)
     stages: dict[str, Stage] = {}
     while waves.due:

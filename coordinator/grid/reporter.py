@@ -1,6 +1,7 @@
 """Keep the terminal and the boards up to date, from threads, so that neither holds the scheduler up."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,6 +19,10 @@ POST = 1.0  # and between two posts to a board
 KEPT = 500  # events of each level in the log, so that rows never crowd out a failure
 
 
+class Cancelled(KeyboardInterrupt):
+    """`coordinator cancel` is Ctrl-C from elsewhere."""
+
+
 class Reporter:
     def __init__(self, run: str, progress: Progress, display: Display | None, boards: Sequence[Board]):
         """The first board is the store's."""
@@ -28,7 +33,7 @@ class Reporter:
         self._posted: dict[tuple[Board, str], int] = {}
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
-        self.cancelled_by = ""
+        self._cancelled_by = ""
 
     def __enter__(self) -> "Reporter":
         self._boards[0].post(
@@ -48,6 +53,11 @@ class Reporter:
             self._display.close(status)
         for board in self._boards:
             self._post(board)
+
+    def raise_if_cancelled(self) -> None:
+        if self._cancelled_by:
+            self._progress.events.append(Event(time.time(), "note", f"cancelled by {self._cancelled_by}"))
+            raise Cancelled
 
     def claim(self, jobs: Sequence[Job]) -> None:
         """Note the results and audio that the run rests on, cached or not, so that `gc` spares them."""
@@ -78,7 +88,7 @@ class Reporter:
 
     def _post(self, board: Board) -> None:
         with suppress(InputError):  # the board is out of reach, and will get the next post
-            self.cancelled_by = board.fetch(self._run, "cancel") or self.cancelled_by
+            self._cancelled_by = board.fetch(self._run, "cancel") or self._cancelled_by
             if board is self._boards[0]:
                 self._post_if_grown(board, "keys", len(self._keys), lambda: list(self._keys))
             self._post_if_grown(board, "log", self._events, self._whole_log)

@@ -11,7 +11,7 @@ from coordinator.grid.executor import Executor
 from coordinator.grid.local import LocalPool
 from coordinator.grid.options import Options
 from coordinator.grid.progress import Progress
-from coordinator.grid.reporter import Reporter
+from coordinator.grid.reporter import Cancelled, Reporter
 from coordinator.grid.scheduler import Scheduler
 from coordinator.grid.status import Failure
 from coordinator.studies.outcome import Plan, Unfinished
@@ -19,10 +19,6 @@ from shared.slots import usable_cores
 from shared.store import Store
 
 T = TypeVar("T")
-
-
-class Cancelled(KeyboardInterrupt):
-    """`coordinator cancel` is Ctrl-C from elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +45,9 @@ def run_plans(plans: Mapping[str, Plan[T]], store: Store, options: Options) -> F
     progress = Progress(options, executor)
     display = open_display() if options.progress else None
     with Reporter(options.run_id, progress, display, boards) as reporter, closing(executor):
-        scheduler = Scheduler(plans, store, options, executor, progress, reporter.claim)
+        scheduler = Scheduler(plans, store, options, executor, progress, reporter)
         try:
-            while not scheduler.finished:
-                if reporter.cancelled_by:
-                    raise Cancelled(f"cancelled by {reporter.cancelled_by}")
-                scheduler.step()
+            results = scheduler.run()
         except KeyboardInterrupt as interrupt:
             progress.state = "cancelled" if isinstance(interrupt, Cancelled) else "interrupted"
             raise
@@ -64,4 +57,4 @@ def run_plans(plans: Mapping[str, Plan[T]], store: Store, options: Options) -> F
         progress.state = "failed" if progress.failures else "done"
     status = progress.status()
     counts = status.count("cached"), status.count("ran"), status.count("failed")
-    return Finished(scheduler.results(), progress.failures, *counts, scheduler.seconds)
+    return Finished(results, progress.failures, *counts, scheduler.seconds)

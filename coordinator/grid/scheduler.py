@@ -1,17 +1,17 @@
 """Hand jobs to an executor, longest chain first, and decide what follows from each report."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Generic, Literal, TypeVar
 
 from coordinator.grid.executor import TICK, Executor
 from coordinator.grid.graph import Graph, Node
 from coordinator.grid.options import Options
 from coordinator.grid.progress import Progress
+from coordinator.grid.reporter import Reporter
 from coordinator.grid.waves import Waves
 from coordinator.studies.outcome import Plan, Unfinished
 from shared.files import StoreUnavailable
-from shared.jobs import Job
 from shared.messages import Report
 from shared.store import Store
 
@@ -28,25 +28,24 @@ class Scheduler(Generic[T]):
         options: Options,
         executor: Executor,
         progress: Progress,
-        claim: Callable[[Sequence[Job]], None],
+        reporter: Reporter,
     ):
         self._names, self._store, self._options = list(plans), store, options
-        self._executor, self._progress, self._claim = executor, progress, claim
-        self._graph = Graph(store)
+        self._executor, self._progress, self._reporter = executor, progress, reporter
+        self._graph = Graph(self._stored)
         self._waves = Waves(plans, self._graph)
         self._resting: dict[Node, float] = {}  # nodes that were handed back, and when to try them again
         self._first_start: float | None = None
         self.seconds = 0.0  # from the first job's start to the last one's end
 
-    @property
-    def finished(self) -> bool:
-        return self._waves.finished or (self._options.fail_fast and bool(self._progress.failures))
-
-    def results(self) -> dict[str, T | Unfinished]:
+    def run(self) -> dict[str, T | Unfinished]:
+        while not (self._waves.finished or (self._options.fail_fast and self._progress.failures)):
+            self._reporter.raise_if_cancelled()
+            self._step()
         cut_short = Unfinished("the run was stopped at its first failure")
         return {name: self._waves.results.get(name, cut_short) for name in self._names}
 
-    def step(self) -> None:
+    def _step(self) -> None:
         """Takes little longer than a tick, unless a plan does."""
         if self._waves.due:
             self._plan()
@@ -58,11 +57,20 @@ class Scheduler(Generic[T]):
 
     def _plan(self) -> None:
         jobs = self._waves.advance()
-        self._claim(jobs)
+        self._reporter.claim(jobs)
         self._admit(self._graph.add(jobs))
         self._waves.watch()
-        if self._progress.waiting == "planning":
-            self._progress.waiting = ""
+        self._progress.waiting = ""
+
+    def _stored(self, keys: list[str], thoroughly: bool) -> list[bool]:
+        """A store that is briefly out of reach must not end a night's run."""
+        while True:
+            try:
+                return self._store.has_each(keys, thoroughly)
+            except StoreUnavailable as error:
+                self._progress.waiting = str(error)
+            self._reporter.raise_if_cancelled()
+            time.sleep(1)
 
     def _admit(self, nodes: list[Node]) -> None:
         self._progress.added(nodes)
@@ -116,11 +124,7 @@ class Scheduler(Generic[T]):
     def _repair(self, reader: Node, report: Report) -> None:
         source = self._graph.nodes[report.message]
         if source.state in ("cached", "done"):
-            try:
-                intact = self._store.verify(source.job.key)
-            except StoreUnavailable as error:
-                self._judge(report._replace(verdict="no store", message=str(error)))
-                return
+            (intact,) = self._stored([source.job.key], thoroughly=True)
             if intact or source.attempts >= ATTEMPTS:  # a network folder may be slow to show a new file
                 message = f"it could not read its input {source.job.key} from the store"
                 self._retry(reader, report._replace(message=message), self._options.lease)

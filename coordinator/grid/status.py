@@ -3,7 +3,7 @@
 import getpass
 import socket
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 SILENCE = 60  # seconds without news after which a run's coordinator is taken for dead
@@ -77,6 +77,11 @@ class Status:
     problems: list[str] = field(default_factory=list)  # the latest failures and retries
     rows: list[str] = field(default_factory=list)  # the latest results
 
+    @property
+    def is_mine(self) -> bool:
+        """Submitted by this user on this machine: two people may both be called root."""
+        return self.owner == whoami()
+
     def count(self, what: Literal["total", "cached", "ran", "failed", "running", "ended"]) -> int:
         return sum(getattr(stage, what) for stage in self.stages)
 
@@ -95,9 +100,12 @@ class Status:
         status = cls(**fields)
         status.stages = [Stage(**stage) for stage in fields["stages"]]
         status.workers = [WorkerView(**worker) for worker in fields["workers"]]
-        if status.state == "running" and time.time() - status.updated > SILENCE:
-            status.state = "lost"
-        return status
+        return status.as_of_now()
+
+    def as_of_now(self) -> "Status":
+        if self.state == "running" and time.time() - self.updated > SILENCE:
+            return replace(self, state="lost", waiting="", workers=[])
+        return self
 
 
 def duration(seconds: float) -> str:

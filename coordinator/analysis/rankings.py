@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -22,8 +23,8 @@ def _within(places: int, words: pd.DataFrame) -> pd.Series:
 MEASURES = [Measure(name, f"Top-{n}", partial(_within, n), share=True) for name, n in PLACES.items()]
 
 
-def hits(words: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame({measure.name: measure.of(words) for measure in MEASURES})
+def hits(words: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {measure.name: measure.of(words).to_numpy() for measure in MEASURES}
 
 
 def worst(words: pd.DataFrame) -> pd.DataFrame:

@@ -51,7 +51,8 @@ def sign_flip_p(differences: np.ndarray, observed: float) -> float:
     observed, sizes = abs(observed) / sizes.max(), sizes / sizes.max()
     sizes = sizes[sizes > 1e-9]
     _, first, counts = np.unique(sizes.round(9), return_index=True, return_counts=True)
-    sums, chances = np.zeros(1), np.ones(1)
+    sums = np.zeros(1)
+    chances: np.ndarray = np.ones(1)
     for size, count in zip(sizes[first], counts, strict=True):
         if len(sums) * (count + 1) > MOST_EXACT_SUMS:
             return erfc(observed / sqrt(2 * np.square(sizes).sum()))

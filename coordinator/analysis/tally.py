@@ -1,10 +1,9 @@
 """Means over words, with intervals and paired tests that respect speakers, recordings and draws."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from math import sqrt
-from typing import Any
+from math import prod, sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,24 +12,46 @@ from coordinator.analysis.statistics import ALPHA, Z, holm, sign_flip_p, t_quant
 from coordinator.analysis.units import FEWEST_FOR_INTERVAL, FEWEST_FOR_TEST, UNITS, coarsest_unit, unit_names
 
 
-def unit_sums(words: pd.DataFrame, measures: pd.DataFrame, draw: Any = 0, target: Any = "") -> pd.DataFrame:
+class Sums(NamedTuple):
     """A table of words, reduced as far as any interval or test allows."""
+
+    names: dict[str, np.ndarray]  # each row's unit of each kind
+    totals: dict[str, np.ndarray]  # of each measure, and of the words under "tested"
+    draw: int
+    target: str
+
+
+def unit_sums(
+    words: pd.DataFrame, measures: Mapping[str, np.ndarray], draw: int = 0, target: str = ""
+) -> Sums:
     names = unit_names(words, enough=FEWEST_FOR_TEST)
-    sums = pd.concat([names, measures.astype(float)], axis=1).assign(tested=1).groupby(list(UNITS)).sum()
-    return sums.reset_index().assign(draw=draw, target=target)
+    rows = np.zeros(len(words), dtype=np.int64)
+    for each in names.values():
+        rows = pd.factorize(rows * len(words) + pd.factorize(each)[0])[0]
+    _, first = np.unique(rows, return_index=True)
+    totals = {name: np.bincount(rows, values) for name, values in measures.items()}
+    return Sums(
+        {unit: each[first] for unit, each in names.items()},
+        totals | {"tested": np.bincount(rows)},
+        draw,
+        target,
+    )
 
 
 @dataclass(frozen=True)
 class Mean:
     """A mean, with what each unit adds to it and its value in each draw."""
 
-    parts: pd.Series  # add up to the mean
-    sizes: pd.Series  # add up to 1
+    units: np.ndarray  # their names, sorted
+    parts: np.ndarray  # add up to the mean
+    sizes: np.ndarray  # add up to 1
     draws: np.ndarray
 
     def __sub__(self, other: "Mean") -> "Mean":
-        parts = self.parts.sub(other.parts, fill_value=0)
-        return Mean(parts, self.sizes.reindex(parts.index, fill_value=0), self.draws - other.draws)
+        places, units = pd.factorize(np.concatenate([self.units, other.units]), sort=True)
+        parts = np.bincount(places, np.concatenate([self.parts, -other.parts]))
+        sizes = np.bincount(places, np.concatenate([self.sizes, other.sizes])) / 2
+        return Mean(units, parts, sizes, self.draws - other.draws)
 
     @property
     def value(self) -> float:
@@ -46,7 +67,7 @@ class Mean:
         units = len(self.parts)
         if units < 2:
             return np.nan
-        residuals = self.parts.to_numpy() - self.value * self.sizes.to_numpy()
+        residuals = self.parts - self.value * self.sizes
         between_units = float(np.square(residuals).sum()) * units / (units - 1)
         variance = between_units + self.draw_variance
         if variance < 1e-24:
@@ -58,42 +79,51 @@ class Mean:
     @property
     def p(self) -> float:
         """Of a paired difference. The sum is shrunk by as much as the draws add to its spread."""
-        parts = self.parts.to_numpy()
-        spread = float(np.square(parts).sum())
-        return (
-            sign_flip_p(parts, self.value * sqrt(spread / (spread + self.draw_variance))) if spread else 1.0
-        )
+        spread = float(np.square(self.parts).sum())
+        shrinkage = sqrt(spread / (spread + self.draw_variance)) if spread else 0.0
+        return sign_flip_p(self.parts, self.value * shrinkage)
 
 
 class Tally:
-    """One system's `unit_sums`. Draws and targets weigh the same, and a word counts once in all draws."""
+    """One system's sums. Draws and targets weigh the same, and a word counts once in all draws."""
 
-    def __init__(self, parts: Iterable[pd.DataFrame]):
-        self.sums = pd.concat(parts, ignore_index=True).sort_values(["draw", "target", *UNITS])
-        self.draws, self.targets = self.sums["draw"].nunique(), self.sums["target"].nunique()
-        self.tested = round(self.sums["tested"].sum() / self.draws)
-        totals = self.sums.groupby(["draw", "target"])["tested"].transform("sum")
-        self._weights = 1 / (totals.to_numpy() * self.targets)
-        self._means: dict[tuple[str, str], Mean] = {}
+    def __init__(self, parts: Iterable[Sums]):
+        parts = list(parts)
+        self.names = {unit: np.concatenate([part.names[unit] for part in parts]) for unit in UNITS}
+        self.totals = {
+            name: np.concatenate([part.totals[name] for part in parts]) for name in parts[0].totals
+        }
+        self.interval_unit = coarsest_unit(self.names, FEWEST_FOR_INTERVAL)
+        self.test_unit = coarsest_unit(self.names, FEWEST_FOR_TEST)
 
-    @cached_property
-    def interval_unit(self) -> str:
-        return coarsest_unit(self.sums, FEWEST_FOR_INTERVAL)
-
-    @cached_property
-    def test_unit(self) -> str:
-        return coarsest_unit(self.sums, FEWEST_FOR_TEST)
+        # A trial is one target in one draw. Counts are added up within it before they are weighted,
+        # so that the order of the parts cannot change a rounding.
+        trials = sorted({(part.draw, part.target) for part in parts})
+        place = {trial: at for at, trial in enumerate(trials)}
+        self._trial = np.repeat(
+            [place[p.draw, p.target] for p in parts], [len(p.totals["tested"]) for p in parts]
+        )
+        _, self._draw, targets = np.unique(
+            [draw for draw, _ in trials], return_inverse=True, return_counts=True
+        )
+        self._weights = 1 / (np.bincount(self._trial, self.totals["tested"]) * targets[self._draw])
+        self.draws, self.targets = len(targets), int(targets.max())
+        self.tested = round(self.totals["tested"].sum() / self.draws)
 
     def value(self, measure: str) -> float:
-        return float(self._weighted(measure).sum()) / self.draws
+        return float(self._in_each_draw(measure).mean())
 
     def mean(self, measure: str, unit: str) -> Mean:
-        if (measure, unit) not in self._means:
-            units, names = pd.factorize(self.sums[unit], sort=True)
-            parts, sizes = (np.bincount(units, self._weighted(c)) / self.draws for c in (measure, "tested"))
-            draws = np.bincount(pd.factorize(self.sums["draw"])[0], self._weighted(measure))
-            self._means[measure, unit] = Mean(pd.Series(parts, names), pd.Series(sizes, names), draws)
-        return self._means[measure, unit]
+        units, names = pd.factorize(self.names[unit], sort=True)
+        shape = len(self._weights), len(names)
+
+        def added_by_units(name: str) -> np.ndarray:
+            counts = np.bincount(self._trial * len(names) + units, self.totals[name], prod(shape)).reshape(
+                shape
+            )
+            return (counts * self._weights[:, None]).sum(axis=0) / self.draws
+
+        return Mean(names, added_by_units(measure), added_by_units("tested"), self._in_each_draw(measure))
 
     def share(self, measure: str, name: str) -> dict[str, float]:
         """With Wilson's interval for the number of independent words that would be as uncertain."""
@@ -103,8 +133,8 @@ class Tally:
         low, high = wilson(share, min(worth, self.tested))
         return {name: share, f"{name}_low": low, f"{name}_high": high}
 
-    def _weighted(self, measure: str) -> np.ndarray:
-        return self.sums[measure].to_numpy() * self._weights
+    def _in_each_draw(self, measure: str) -> np.ndarray:
+        return np.bincount(self._draw, np.bincount(self._trial, self.totals[measure]) * self._weights)
 
 
 def paired(first: Tally | None, second: Tally | None, measure: str) -> dict[str, Any]:

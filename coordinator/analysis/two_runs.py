@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from coordinator.analysis.scores import WORD, Whole, complete, grouped, reduce_each
-from coordinator.analysis.tally import Tally, corrected, paired, unit_sums
+from coordinator.analysis.tally import Sums, Tally, corrected, paired, unit_sums
 from coordinator.analysis.units import FEWEST_FOR_TEST, over
 from coordinator.output.entries import count, number, p_value, percent, points, starred
 from coordinator.output.findings import Findings, Measure, Table
@@ -57,7 +57,7 @@ def _tests(
     if not all(system and complete(system) for system in systems):
         return [{"measure": measure.name, "missing": True} for measure in measures]
     draws = [sorted(grouped(system, lambda whole: whole.draw).items()) for system in systems]
-    sums: dict[str, tuple[list[pd.DataFrame], ...]] = {measure.name: ([], []) for measure in measures}
+    sums: dict[str, tuple[list[Sums], ...]] = {measure.name: ([], []) for measure in measures}
     unpaired = sum(len(_words(wholes, store)) for run in draws for _, wholes in run[min(map(len, draws)) :])
     for draw, both in enumerate(zip(*draws, strict=False)):
         words = [_words(wholes, store) for _, wholes in both]
@@ -66,9 +66,10 @@ def _tests(
         for side, run in enumerate(words):
             run = run[run.index.isin(shared)].reset_index()
             for measure in measures:
-                values = measure.of(run).to_frame("value")
+                values = measure.of(run)
                 for target, group in values.groupby(run["target"]):
-                    sums[measure.name][side].append(unit_sums(run.loc[group.index], group, draw, target))
+                    part = unit_sums(run.loc[group.index], {"value": group.to_numpy()}, draw, target)
+                    sums[measure.name][side].append(part)
     return [
         {"measure": name, "unpaired": unpaired}
         | (paired(Tally(first), Tally(second), "value") if first else {"tested": 0, "missing": False})

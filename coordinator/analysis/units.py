@@ -1,27 +1,30 @@
 """The units that count as independent: one speaker's words are alike, and so are one recording's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from math import inf
 
+import numpy as np
 import pandas as pd
 
-UNITS = ("speakers", "recordings", "words")  # also the columns that name each one
+UNITS = ("speakers", "recordings", "words")
 FEWEST_FOR_INTERVAL = 5
 # A paired test of n units cannot give less than 2^(1-n), which must leave room for a correction.
 FEWEST_FOR_TEST = 12
 
 
-def unit_names(words: pd.DataFrame, enough: int | None = None) -> pd.DataFrame:
+def unit_names(words: pd.DataFrame, enough: float = inf) -> dict[str, np.ndarray]:
     """Each word's unit of each kind. Kinds finer than the first with `enough` units are left blank."""
-    names = pd.DataFrame({"speakers": words["speaker"], "recordings": "", "words": ""})
-    if enough is None or names["speakers"].nunique() < enough:
-        names["recordings"] = words["recording"]
-        if enough is None or names["recordings"].nunique() < enough:
-            names["words"] = words["recording"] + "@" + words["start"].astype(str)
-    return names
+    blank = np.full(len(words), "", dtype=object)
+    speakers, recordings, spoken = words["speaker"].to_numpy(), blank, blank
+    if len(set(speakers)) < enough:
+        recordings = words["recording"].to_numpy()
+        if len(set(recordings)) < enough:
+            spoken = recordings + "@" + words["start"].to_numpy().astype(str).astype(object)
+    return dict(zip(UNITS, (speakers, recordings, spoken), strict=True))
 
 
-def coarsest_unit(names: pd.DataFrame, fewest: int) -> str:
-    return next((unit for unit in UNITS if names[unit].nunique() >= fewest), UNITS[-1])
+def coarsest_unit(names: Mapping[str, np.ndarray], fewest: int) -> str:
+    return next((unit for unit in UNITS if len(set(names[unit])) >= fewest), UNITS[-1])
 
 
 def over(units: Iterable[object], fewest: int) -> str:

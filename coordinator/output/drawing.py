@@ -37,6 +37,8 @@ STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.5,
     "lines.markersize": 3.5,
     "legend.frameon": False,
+    "legend.columnspacing": 1.5,
+    "legend.labelspacing": 0.2,
 }
 # In inches. Fixed margins cost nothing, while a layout engine draws each figure twice.
 WIDTH, PANEL_HEIGHT, LEFT, RIGHT, TOP, BOTTOM, GAP = 8.0, 2.0, 0.8, 0.2, 0.65, 0.55, 0.62
@@ -91,13 +93,12 @@ def panels(canvas: Canvas, titles: Sequence[str], x: str, y: str, *, same_scale:
 
 def legend(canvas: Canvas) -> None:
     """One for all panels, above them."""
-    lines = {}
+    lines: dict[str, Any] = {}
     for axes in canvas.axes:
         handles, labels = axes.get_legend_handles_labels()
         lines |= dict(zip(labels, handles, strict=True))
     if lines:
-        style = {"ncols": min(len(lines), 5), "columnspacing": 1.5, "labelspacing": 0.2}
-        canvas.legend(lines.values(), lines.keys(), loc="upper center", **style)
+        canvas.legend(lines.values(), lines.keys(), loc="upper center", ncols=min(len(lines), 5))
 
 
 def shortened(text: str, most: int) -> str:

@@ -21,7 +21,8 @@ def with_intervals(seeds: Sequence[pd.DataFrame]) -> dict[str, Any]:
     """Every seed gets the same resamples, so a speaker who recurs in several is not counted as new."""
     words = pd.concat([seed.assign(seed=at) for at, seed in enumerate(seeds)], ignore_index=True)
     names = unit_names(words)
-    unit = coarsest_unit(names[words["role"] == "test"], FEWEST_FOR_INTERVAL)
+    tested = (words["role"] == "test").to_numpy()
+    unit = coarsest_unit({kind: each[tested] for kind, each in names.items()}, FEWEST_FOR_INTERVAL)
     words["unit"], units = pd.factorize(names[unit], sort=True)
     by_seed = [seed for _, seed in words.groupby("seed")]
     sums = [_sums(seed, len(units)) for seed in by_seed]

@@ -18,8 +18,9 @@ def figure_1(sweep: pd.DataFrame, table: pd.DataFrame, pick_on: str) -> Figure:
                 if role in rows:
                     axes.plot(rows["mixtures"], rows[role], "o-", color=colour, label=name)
             picked = rows[rows["mixtures"] == best]
-            ring = {"markersize": 10, "markerfacecolor": "none", "color": "black", "linestyle": "none"}
-            axes.plot(picked["mixtures"], picked[pick_on], marker="o", label="In Table 1", **ring)
+            axes.plot(
+                picked["mixtures"], picked[pick_on], "ko", markersize=10, fillstyle="none", label="In Table 1"
+            )
             axes.locator_params(axis="x", integer=True)
         legend(canvas)
 

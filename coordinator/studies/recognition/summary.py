@@ -10,7 +10,7 @@ import pandas as pd
 from coordinator.analysis import rankings
 from coordinator.analysis.scores import Whole, by_labels, complete, reduce_each, wholes_of
 from coordinator.analysis.statistics import wilson
-from coordinator.analysis.tally import Tally, corrected, paired, unit_sums
+from coordinator.analysis.tally import Sums, Tally, corrected, paired, unit_sums
 from coordinator.output.entries import ends
 from coordinator.output.findings import Findings
 from coordinator.studies.outcome import Outcome
@@ -25,7 +25,7 @@ SCORES = ["tested", *SHARES.values(), *ends(*SHARES.values())]
 class Fold(NamedTuple):
     """What is kept of one recogniser's words in one fold."""
 
-    sums: pd.DataFrame
+    sums: Sums
     guesses: pd.DataFrame  # a row for each word and guess
     worst: pd.DataFrame
 
@@ -52,7 +52,10 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
         "table": pd.DataFrame(rows, columns=["recogniser", "fold", *SCORES, "unit", "settings", "missing"]),
         "speakers": _breakdown(
             "speaker",
-            {name: tally.sums.rename(columns={"speakers": "speaker"}) for name, tally in finished.items()},
+            {
+                name: pd.DataFrame({"speaker": t.names["speakers"], **t.totals})
+                for name, t in finished.items()
+            },
             systems,
         ),
         "words": _breakdown("word", guesses, systems),
@@ -85,7 +88,7 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
 def _fold(whole: Whole, store: Store) -> Fold:
     words = whole.words(store)
     hits = rankings.hits(words)
-    guesses = hits.assign(tested=1).groupby([words["word"], words["guess"]]).sum()
+    guesses = words[["word", "guess"]].assign(**hits, tested=1).groupby(["word", "guess"]).sum()
     return Fold(unit_sums(words, hits), guesses, rankings.worst(words))
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from coordinator.analysis.units import FEWEST_FOR_INTERVAL, FEWEST_FOR_TEST, over
-from coordinator.output.entries import MISSING, Row, count, p_value, percent, points, starred
+from coordinator.output.entries import Row, count, p_value, percent, points, starred
 from coordinator.output.findings import Entry, Table
 
 MOST_FOLD_ROWS_IN_TERMINAL = 12
 MOST_ROWS = 100  # the CSV files have them all
+GAP = {"missing": True}
 SCORES = ["Tested", "Accuracy", "Top-5"]
 
 
@@ -58,10 +59,10 @@ def details(tidy: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
                 f"In %, from the worst, with 95% intervals that take the words as independent.{cut}",
                 [by.capitalize(), "Tested", *recognisers],
                 [
-                    [str(key), count(total, "tested")]
-                    + [
-                        percent(rows[key, r], "accuracy") if (key, r) in rows else MISSING
-                        for r in recognisers
+                    [
+                        str(key),
+                        count(total, "tested"),
+                        *(percent(rows.get((key, r), GAP), "accuracy") for r in recognisers),
                     ]
                     for key, total in shown.items()
                 ],

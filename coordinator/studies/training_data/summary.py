@@ -84,9 +84,11 @@ def _reduce(runs: Sequence[Whole], store: Store) -> tuple[Tally | None, list[dic
         rows.append(whole.labels | {"missing": whole.missing})
         if not whole.missing:
             words = whole.words(store)
-            measures = rankings.hits(words).assign(**{name: words[column] for name, column in MEANS.items()})
+            measures = rankings.hits(words) | {
+                name: words[column].to_numpy() for name, column in MEANS.items()
+            }
             parts.append(unit_sums(words, measures, whole.draw, whole.labels["target"]))
-            rows[-1] |= {**measures.mean(), "tested": len(words)}
+            rows[-1] |= {name: values.mean() for name, values in measures.items()} | {"tested": len(words)}
     return Tally(parts) if complete(runs) else None, rows
 
 

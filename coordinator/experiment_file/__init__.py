@@ -88,6 +88,7 @@ def _unfit_for_a_folder(name: str) -> bool:
         not name.isprintable()
         or not 0 < len(name.encode()) <= MAX_NAME_BYTES
         or name != name.strip(". ")
+        or name.lower().endswith(".html")  # reports lie beside the experiments' folders
         or any(character in name for character in "/\\")
     )
 
@@ -114,7 +115,7 @@ class _Checker:
         spellings: dict[str, str] = {}
         for name in names:
             if _unfit_for_a_folder(name):
-                rule = "no slash or control character, no dot or space at either end"
+                rule = "no slash or control character, no dot or space at either end, no .html"
                 message = f"an experiment's name is a folder's: {rule}, and 1 to {MAX_NAME_BYTES} bytes"
                 self._fault(message, "experiments", name)
             if (first := spellings.setdefault(caseless(name), name)) != name:

@@ -155,7 +155,9 @@ def test_only_what_is_chosen_has_to_be_on_this_machine(read, refusal):
     assert refusal(text, ["frist"]) == "e.yaml: unknown experiment 'frist'; did you mean 'first'?"
 
 
-@pytest.mark.parametrize("name", ["..", "../x", "/x", r"a\\b", ".", "", " a", r"a\0", r"a\nb", "ą" * 101])
+@pytest.mark.parametrize(
+    "name", ["..", "../x", "/x", r"a\\b", ".", "Report.html", "", " a", r"a\0", r"a\nb", "ą" * 101]
+)
 def test_a_name_cannot_leave_the_output_folder(refusal, name):
     assert "name is a folder's" in refusal(CLEAN.replace("first", f'"{name}"'))
 

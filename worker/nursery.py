@@ -55,23 +55,34 @@ def _preload(kinds: list[str]) -> None:
     with suppress(Exception):  # the job that needs it will report it
         for kind in kinds:
             resolve_name(KINDS[kind].handler)
-        if compiled := sys.modules.get("worker.compiled"):
-            compiled.start()
-            _start_arrow()
+        if "worker.compiled" in sys.modules:
+            _start_libraries()
     gc.freeze()
     gc.enable()
 
 
-def _start_arrow() -> None:
-    """Arrow imports pandas for its first array, unless that fails. It tries again if pandas is called for."""
+def _start_libraries() -> None:
+    """At first use, Numba imports SciPy and Arrow imports pandas, only to learn whether they are there.
+
+    That takes half a second. Both do without, and import them later if a job calls for them.
+    """
     import pyarrow.parquet
 
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pyarrow.array([0])
-        finally:
-            del sys.modules["pandas"]
+    from worker import compiled
+
+    sys.meta_path.insert(0, _Hidden)
+    try:
+        compiled.start()
+        pyarrow.array([0])
+    finally:
+        sys.meta_path.remove(_Hidden)
+
+
+class _Hidden:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name in ("pandas", "scipy.linalg"):
+            raise ModuleNotFoundError(name)
 
 
 def _fork(channel: Channel, jobs: int, output: int) -> int:

@@ -63,7 +63,7 @@ class Progress:
         work.done += job.cost
         work.seconds += report.seconds
         if report.headline:
-            figures = "  ".join(f"{name} {value:.4g}" for name, value in report.headline.items())
+            figures = "  ".join(f"{name} {_figure(value)}" for name, value in report.headline.items())
             self._rows.append(f"{job.label or name_of(job)}  {figures}")
             self.events.append(Event(time.time(), "row", self._rows[-1], report.log))
         elif report.log:
@@ -114,8 +114,13 @@ class Progress:
         work, jobs = self._work[stage.name], stage.total - stage.ended
         if not jobs or not slots:
             return None
-        pace = work.seconds / work.done if work.done else 1.0
-        return max(0.0, work.left) * pace / min(slots, jobs)
+        measured = [work] if work.done else list(self._work.values())
+        cost, seconds = sum(w.done for w in measured), sum(w.seconds for w in measured)
+        return max(1.0, work.left * (seconds / cost if cost else 1.0) / min(slots, jobs))
+
+
+def _figure(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 1000 else f"{value:#.4g}"
 
 
 def _account(job: Job, report: Report) -> str:

@@ -28,10 +28,12 @@ def main() -> None:
     data, usual = speech_data(), os.environ.copy()
     with tempfile.TemporaryDirectory() as scratch:
         cache = Path(scratch, "cache")
-        os.environ["XDG_CACHE_HOME"] = str(cache)
+        # Both sides keep their bytecode, as an installed package does.
+        os.environ.update(XDG_CACHE_HOME=str(cache), PYTHONPYCACHEPREFIX=str(Path(scratch, "bytecode")))
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         try:
             for name in CORPORA:
-                _against_plain_loop(name, data / name, cache, repeats=3)
+                _against_plain_loop(name, data / name, cache, repeats=5)
             _growth(data / "librispeech", Path(scratch, "large"), cache)
         finally:
             os.environ.clear()

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,10 +46,10 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def split_columns(line: str, most: int = 0) -> list[str]:
-    """The cells of a line that has no header to say what separates them."""
-    if ";" in line or ("," in line and len(line.split(maxsplit=2)) < 3):
-        return [cell.strip('" ') for cell in re.split(";" if ";" in line else ",", line, maxsplit=most)]
-    return line.split(maxsplit=most or -1)
+    """The cells of a line that has no header. A comma within the first cell is a decimal comma."""
+    first = line.split(maxsplit=1)[0]
+    separator = ";" if ";" in first else "," if first.count(",") > 1 or first.endswith(",") else None
+    return [cell.strip('" ') if separator else cell for cell in line.split(separator, most or -1)]
 
 
 def parse_time(text: str, path: Path, line: int | None) -> float:

@@ -1,7 +1,9 @@
 """From a corpus's settings to its utterances: layout, labels, speakers, filters, then the audio."""
 
+import gc
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +41,19 @@ def load_corpus(name: str, settings: CorpusSettings) -> Corpus:
     return Corpus(name, found.layout, found.utterances, len(found.problems), found.dictionary)
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Spans form no cycles, yet the collector would go over all of them again and again as they pile up."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def survey(tree: Tree, settings: CorpusSettings, *, digests: bool) -> Survey:
     """Without `digests`, only the audio's headers are read, and the utterances cannot go into jobs."""
     layout = settings.layout or recognise(tree, settings)

@@ -57,7 +57,12 @@ def describe(overview: Overview) -> str:
     facts["problems"] = str(len(found.problems) or "none")
     lines = [f"{name:<16}{value}" for name, value in facts.items()]
     lines += [f"  {problem}" for problem in dict.fromkeys(map(str, found.problems))]
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+    return "\n".join(map(_printable, lines))
+
+
+def _printable(line: str) -> str:
+    """A label or a file name must not be able to steer the terminal."""
+    return line if line.isprintable() else "".join(each if each.isprintable() else "?" for each in line)
 
 
 def _speech(utterances: Sequence[Utterance]) -> dict[str, str]:

@@ -35,7 +35,7 @@ def is_arpabet(symbols: Collection[str]) -> bool:
     """Single letters are in every alphabet, so it takes ARPAbet's vowels, and hardly any stranger."""
     bare = set(map(_bare, symbols))
     strangers = bare - ARPABET - FOLDED.keys()
-    return bool(bare & {*VOWELS, "AX"}) and len(strangers) <= len(bare) // 10
+    return bool(bare & {*VOWELS, "AX", "AXR", "IX"}) and len(strangers) <= len(bare) // 10
 
 
 def standard_phones(symbols: Collection[str]) -> dict[str, Pronunciation]:

@@ -10,12 +10,15 @@ from coordinator.corpora.files import read_text
 from shared.errors import InputError
 
 TITLE_LINES = 30  # how far down the header may be
-SEPARATORS = "\t,;| "
+SEPARATORS = "\t,;|"
 AUDIO_HEADINGS = (
     *("path", "file", "filename", "file_name", "filepath", "file_path", "wav", "wav_path", "wav_file"),
     *("wav_filename", "audio_path", "audio_file", "audio_filename", "audio_filepath", "clip"),
 )
-TIME_COLUMNS = {"start": ("begin", "start_time", "onset"), "end": ("stop", "end_time")}
+TIME_COLUMNS = {
+    "start": ("begin", "start_time", "onset", "tmin", "xmin"),
+    "end": ("stop", "end_time", "tmax", "xmax"),
+}
 
 Columns = Mapping[str, Collection[str]]  # each of our names, and the headings that stand for it
 
@@ -41,8 +44,8 @@ def _find_header(lines: list[str], columns: Columns, required: Collection[str]) 
     for number, line in enumerate(lines[:TITLE_LINES], 1):
         found = [Header(number, each, _names(line.split(each), columns)) for each in SEPARATORS]
         # Spaces separate only a header of known names: a title such as "Audio files" is no header.
-        if len(required) < 2 or not set(found[-1].names) <= set(columns):
-            found.pop()
+        if len(spaced := _names(line.split(), columns)) > 1 and set(spaced) <= set(columns):
+            found.append(Header(number, " ", spaced))
         if fitting := [header for header in found if set(required) <= set(header.names)]:
             return max(fitting, key=lambda header: len(header.names))
     return None
@@ -50,7 +53,7 @@ def _find_header(lines: list[str], columns: Columns, required: Collection[str]) 
 
 def _names(headings: list[str], columns: Columns) -> list[str]:
     names = [
-        re.sub(r"\(.*?\)|[\W_]+", " ", each.lower()[:200]).strip().replace(" ", "_") for each in headings
+        re.sub(r"(?:\(.*?\)|[\W_])+", " ", each.lower()[:200]).strip().replace(" ", "_") for each in headings
     ]
     for ours, spellings in columns.items():
         if known := [names.index(spelling) for spelling in (ours, *spellings) if spelling in names]:
@@ -91,7 +94,7 @@ def _split(lines: list[str], header: Header, path: Path) -> Iterator[tuple[int, 
         for number, line in enumerate(body, header.line + 1):
             yield number, [_unquoted(cell.strip()) for cell in line.split(header.separator)]
         return
-    ended = (f"{line.rstrip()}\n" for line in body)
+    ended = (f"{line.strip()}\n" for line in body)
     reader = csv.reader(ended, delimiter=header.separator, skipinitialspace=True, strict=True)
     number = header.line + 1
     try:

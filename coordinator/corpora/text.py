@@ -20,6 +20,8 @@ SILENCES = frozenset(
 @lru_cache(maxsize=1 << 18)
 def normalise_word(word: str) -> str:
     """Lower case, composed, and without the punctuation around it. Empty if it was all punctuation."""
+    if word.isascii() and word.isalnum():
+        return word.lower()
     word = unicodedata.normalize("NFKC", word.translate(PLAIN_MARKS)).lower()
     marks = "".join(mark for mark in set(word) if unicodedata.category(mark)[0] in "PZC")
     return "_".join(word.strip(marks).split())

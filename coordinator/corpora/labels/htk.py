@@ -40,6 +40,8 @@ def _is_timed(texts: list[str]) -> bool:
     times = [match[0] for text in texts if (match := TIMED.match(text))]
     if 2 * len(times) <= len(texts):
         return False
+    if len(times) > 1 and any(character.isalpha() for character in texts[-1]):
+        return True
     return any(re.search(r"\d[.,]\d|\d{5}|\t", each) for each in times)
 
 
@@ -82,6 +84,8 @@ def _timed(lines: Lines, path: Path) -> Track:
         spans.append(checked_span(label, *times, path, number))
     if max(span.end for span in spans) < SHORTEST_IN_TICKS:
         return unnamed_track(spans, path)
+    if max(span.end - span.start for span in spans) < SHORTEST_IN_TICKS / 2:
+        raise InputError("has times that are neither seconds nor HTK's units of 100 ns", path)
     return _htk([Span(label, a / TICKS_PER_SECOND, b / TICKS_PER_SECOND) for label, a, b in spans], path)
 
 

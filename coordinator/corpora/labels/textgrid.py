@@ -7,12 +7,13 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import islice
+from operator import itemgetter, le
 from pathlib import Path
 from typing import NamedTuple
 
 from coordinator.corpora.corpus import Span
 from coordinator.corpora.files import decode, read_bytes
-from coordinator.corpora.labels.track import backwards
+from coordinator.corpora.labels.track import backwards, spans_from
 from shared.errors import InputError
 
 TOKEN = re.compile(r'[^-\d"!.[]*+(?:(?:\[[^][\n]*+\]?|!.*+)[^-\d"!.[]*+)*+("[^"]*+(?:""[^"]*+)*+"?|\S++|$)')
@@ -63,21 +64,30 @@ def _parse(tokens: list[str]) -> list[Tier]:
 
 
 def _intervals(tokens: list[str], first: int, stop: int) -> list[Span]:
-    spans = []
-    for at in range(first, stop, 3):
-        if tokens[at + 2] != '""':
+    """A column at a time, for speed. Only a faulty tier is gone through one interval at a time."""
+    try:
+        starts, ends = (list(map(float, tokens[at:stop:3])) for at in (first, first + 1))
+    except ValueError:
+        starts, ends = ([_number(tokens, at) for at in range(top, stop, 3)] for top in (first, first + 1))
+    texts = tokens[first + 2 : stop : 3]
+    labels = {text: _unquoted(text) for text in set(texts) if text[0] == '"'}
+    if not (labels.keys() >= set(texts) and all(map(le, starts, ends)) and math.isfinite(sum(starts + ends))):
+        for at in range(first, stop, 3):
             span = Span(_text(tokens, at + 2), _number(tokens, at), _number(tokens, at + 1))
-            if span.end < span.start:
+            if span.end < span.start and span.label:
                 raise _Misread(backwards(*span), at + 1)
-            spans.append(span)
-    return spans
+    return spans_from(filter(itemgetter(0), zip(map(labels.__getitem__, texts), starts, ends, strict=True)))
+
+
+def _unquoted(token: str) -> str:
+    return token[1:-1].replace('""', '"').strip()
 
 
 def _text(tokens: list[str], at: int) -> str:
     token = tokens[at]
     if token[0] != '"':
         raise _Misread(f"expected a quoted text, not {token[:40]}", at)
-    return token[1:-1].replace('""', '"').strip()
+    return _unquoted(token)
 
 
 def _number(tokens: list[str], at: int) -> float:

@@ -25,7 +25,7 @@ NOT_SPEECH = _tier_name("syll(?:able)?s?|tones?|notes?|comments?|translation|glo
 
 def read_textgrid(path: Path, settings: CorpusSettings) -> list[Track]:
     tiers = read_tiers(path)
-    phones = _by_speaker(tiers, PHONES)
+    phones = {who: spoken(spans) for who, spans in _by_speaker(tiers, PHONES).items()}
     if settings.phone_tier:
         phones = {"": spoken(_named(tiers, [settings.phone_tier], path)[0].spans)}
     if settings.word_tier:
@@ -43,7 +43,7 @@ def _by_speaker(tiers: list[Tier], kind: re.Pattern[str]) -> dict[str, Sequence[
     found: dict[str, Sequence[Span]] = {}
     for name, spans in tiers:
         if match := kind.fullmatch(name[:200]):
-            found.setdefault(match[1] or match[2] or "", spoken(spans))
+            found.setdefault(match[1] or match[2] or "", spans)
     # Beside a tier named plainly `words`, one named `word class` is no second speaker.
     return {"": found[""]} if "" in found else found
 

@@ -18,7 +18,8 @@ COLUMNS = {
     "speaker": SPEAKER_HEADINGS,
     "id": ("utterance_id", "utt_id"),
     "channel": (),
-    "duration": (),
+    "duration": ("dur",),
+    "offset": (),
     **TIME_COLUMNS,
 }
 MOST_EXAMINED = 50  # a corpus with more tables than this has one for each recording
@@ -42,13 +43,15 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     files = _manifests(tree, settings)
     for file in files:
-        needed = {"speaker"}.intersection(headings(file, COLUMNS, ["audio"]))
+        columns = set(headings(file, COLUMNS, ["audio"]))
+        if "start" in columns and not columns & {"end", "duration", "offset"}:
+            raise InputError("has a start column, but no end or duration", file)
         part = {"part": file.stem.lower()} if len(files) > 1 else {}
         for row in read_table(file, COLUMNS, ["audio"]):
             try:
                 if not isinstance(row, Row):
                     raise row
-                if needed - row.cells.keys():
+                if "speaker" in columns and "speaker" not in row.cells:
                     raise InputError("has no speaker", file, row.line)
                 yield _entry(Row(row.line, part | row.cells), file, tree)
             except InputError as error:
@@ -57,6 +60,8 @@ def read(tree: Tree, settings: CorpusSettings) -> Entries:
 
 def _entry(row: Row, file: Path, tree: Tree) -> Entry:
     line, cells = row
+    if "offset" in cells:  # after an onset it is the end, and before a duration the start
+        cells = {"end" if "start" in cells else "start": cells["offset"], **cells}
     start, end, duration, channel = (
         parse_time(cells[name], file, line) if name in cells else None
         for name in ("start", "end", "duration", "channel")

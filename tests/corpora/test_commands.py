@@ -1,0 +1,86 @@
+import csv
+import random
+import shutil
+import subprocess
+import unicodedata
+
+import pytest
+
+from coordinator.corpora.loading import load_corpus
+from coordinator.experiment_file import load
+
+POLISH = {
+    "żółw": "Z u w f",
+    "szafa": "S a f a",
+    "łąka": "w o N k a",
+    "sól": "s u l",
+    "kość": "k o s' ts'",
+    "wąż": "v o w~ S",
+}
+
+
+def test_inspect_gives_the_facts_and_every_problem(coordinator, folder):
+    folder.audio("anna/a.wav", "anna/b.wav", "bo/c.wav")
+    folder.audio("bo/d.wav", rate=16000)
+    folder.text("anna/a.txt", "The cat, the zzzq.")
+    folder.text("bo/d.txt", "the a\x1bb")
+    folder.textgrid("anna/b.TextGrid", {"words": [(0.6, 0.5, "two")]})
+    lines = coordinator("inspect", folder.root, status=2).stdout.replace(f"{folder.root}/", "").splitlines()
+    facts = {line[:16].strip(): line[16:] for line in lines}
+    assert (facts["layout"], facts["speakers"]) == ("labelled", "2: anna, bo")
+    assert facts["rates"] == "8000 Hz (1), 16000 Hz (1)"
+    assert facts["frequent words"].startswith("the (3), cat (1)")
+    assert facts["missing words"] == "2: zzzq (1), a?b (1)"
+    assert lines[-2:] == [
+        "  anna/b.TextGrid:14: 'two' ends at 0.5, before its start at 0.6",
+        "  bo/c.wav: has no transcript or labels",
+    ]
+
+
+def test_a_missing_corpus_is_named(coordinator):
+    assert "nowhere does not exist" in coordinator("inspect", "nowhere", status=2).stderr
+
+
+def test_init_proposes_a_pattern_and_never_overwrites_unasked(coordinator, folder, tmp_path):
+    names = [f"{word}_{who}_{take}.wav" for word in range(3) for who in ("anna", "bo") for take in (0, 1)]
+    folder.audio(*names)
+    folder.text("2_bo_2.wav", "")
+    file = tmp_path / "experiments.yaml"
+    file.write_text("mine")
+    assert "exists already" in coordinator("init", folder.root, status=2).stderr
+    assert file.read_text() == "mine"
+    assert "leaves out bad recordings (1)" in coordinator("init", folder.root, "--force").stdout
+    (settings,) = load(file).corpora.values()
+    assert settings.pattern == "{word}_{speaker}_{take}.wav"
+    assert len(load_corpus("digits", settings).utterances) == 12
+
+
+def accuracy(results):
+    with (results / "recognition" / "table.csv").open() as table:
+        return next(float(row["accuracy"]) for row in csv.DictReader(table) if row["fold"] == "all")
+
+
+def test_what_init_writes_for_running_speech_runs_as_it_is(coordinator, demo_corpus, tmp_path):
+    for voice in ("f1", "m1", "m2"):
+        shutil.copytree(demo_corpus / voice, tmp_path / "my voices" / voice)
+    coordinator("init", "my voices")
+    assert "Top Four" in coordinator("submit", "experiments.yaml", "--workers", "1").stdout
+    assert accuracy(tmp_path / "results") > 0.6
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
+def test_polish_transcripts_are_aligned_and_recognised_with_the_users_dictionary(
+    coordinator, folder, tmp_path
+):
+    shuffler = random.Random(0)
+    for voice in ("m1", "m3", "f2"):
+        for take in range(8):
+            sentence = " ".join(shuffler.sample(list(POLISH), len(POLISH))).capitalize() + "."
+            speak = ["espeak-ng", "-v", f"pl+{voice}", "-s", str(130 + 5 * take), sentence]
+            subprocess.run([*speak, "-w", folder.place(f"{voice}/{take}.wav")], check=True)
+            folder.text(f"{voice}/{take}.txt", unicodedata.normalize("NFD", sentence))
+    assert "give --dictionary" in coordinator("init", folder.root, status=2).stderr
+    words = folder.text("słownik.txt", "".join(f"{word.upper()}\t{way}\n" for word, way in POLISH.items()))
+    coordinator("init", folder.root, "--dictionary", words)
+    coordinator("submit", "experiments.yaml", "--workers", "1")
+    assert accuracy(tmp_path / "results") > 0.8

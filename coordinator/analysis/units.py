@@ -1,7 +1,6 @@
 """The units that count as independent: one speaker's words are alike, and so are one recording's."""
 
 from collections.abc import Iterable, Mapping
-from math import inf
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,21 @@ FEWEST_FOR_INTERVAL = 5
 FEWEST_FOR_TEST = 12
 
 
-def unit_names(words: pd.DataFrame, enough: float = inf) -> dict[str, np.ndarray]:
+def names_of(words: pd.DataFrame, unit: str) -> np.ndarray:
+    """The unit to which each word belongs."""
+    if unit == "words":
+        return (words["recording"] + "@" + words["start"].astype(str)).to_numpy()
+    return words["speaker" if unit == "speakers" else "recording"].to_numpy()
+
+
+def unit_names(words: pd.DataFrame, enough: int) -> dict[str, np.ndarray]:
     """Each word's unit of each kind. Kinds finer than the first with `enough` units are left blank."""
-    blank = np.full(len(words), "", dtype=object)
-    speakers, recordings, spoken = words["speaker"].to_numpy(), blank, blank
-    if len(set(speakers)) < enough:
-        recordings = words["recording"].to_numpy()
-        if len(set(recordings)) < enough:
-            spoken = recordings + "@" + words["start"].to_numpy().astype(str).astype(object)
-    return dict(zip(UNITS, (speakers, recordings, spoken), strict=True))
+    names = dict.fromkeys(UNITS, np.full(len(words), "", dtype=object))
+    for unit in UNITS:
+        names[unit] = names_of(words, unit)
+        if len(set(names[unit])) >= enough:
+            break
+    return names
 
 
 def coarsest_unit(names: Mapping[str, np.ndarray], fewest: int) -> str:

@@ -38,7 +38,6 @@ def publish_comparison(
         changes = _changes(a.settings | contexts[0], b.settings | contexts[1])
         findings = replace(findings, exhibits=[*changes, *findings.exhibits])
         sections.append(Section(joint_name(a.name, b.name), a.kind, findings))
-        terminal.show(console, sections[-1].name, findings)
         files |= {
             f"{folder_in(out, a.name).name}-{name}": content for name, content in files_of(findings).items()
         }
@@ -50,9 +49,11 @@ def publish_comparison(
     facts = {"First run": contexts[0], "Second run": contexts[1]}
     files[REPORT] = as_html("speechgrid comparison", subtitle, sections, facts)
     folder = folder_in(out, f"{first.id}-vs-{second.id}")
-    write_folder(folder, files)
+    moved = write_folder(folder, files)
+    for section in sections:
+        terminal.show(console, section.name, section.findings)
     terminal.say(console, f"\n{subtitle}")
-    terminal.point_to(console, folder / REPORT)
+    terminal.point_to(console, folder / REPORT, moved)
     return all(section.findings.complete for section in sections)
 
 

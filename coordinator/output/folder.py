@@ -1,57 +1,63 @@
-"""An output folder that holds one run's files, and whatever the user put there."""
+"""An output folder holds one run's files, and whatever the user put there."""
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Mapping
+from itertools import count
 from pathlib import Path
 
 from shared.errors import InputError
 
-LEDGER = ".written.json"  # each file of ours, with its digest
-
 Content = str | bytes | Callable[[Path], None]
 
 
-def write_folder(folder: Path, files: Mapping[str, Content]) -> None:
-    """Write the files, and remove those that we wrote before, unless someone has changed them since."""
+def write_folder(folder: Path, files: Mapping[str, Content], ledger: str = ".written.json") -> list[Path]:
+    """Write the files and remove our earlier ones. Returns the user's files that had to be moved aside.
+
+    The ledger has the digest of each file of ours. A file that differs from it has become the user's.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        earlier = _ledger(folder)
-        for path in folder.iterdir():
-            if path.name in earlier and path.name not in files and _digest(path) == earlier[path.name]:
-                path.unlink()
-        written = {}
+        ours = _still_ours(folder, ledger)
+        for name in ours.keys() - files.keys():
+            (folder / name).unlink(missing_ok=True)
+            del ours[name]
         try:
-            for name, content in files.items():
-                write_file(folder / name, content)
-                written[name] = _digest(folder / name)
-        finally:  # after Ctrl-C too, so that the next run knows every file for ours
-            kept = {name: earlier[name] for name in files if name in earlier}
-            write_file(folder / LEDGER, json.dumps(kept | written, indent=0))
+            moved = [_write(folder / name, content, ours) for name, content in files.items()]
+        finally:  # after Ctrl-C too
+            (folder / ledger).write_text(json.dumps(ours, indent=0, sort_keys=True))
     except OSError as error:
-        raise InputError(f"results cannot be written here: {error.strerror}", folder) from None
+        raise InputError(f"results cannot be written here: {error.strerror}; see --out", folder) from None
+    return [path for path in moved if path]
 
 
-def write_file(path: Path, content: Content) -> None:
+def _still_ours(folder: Path, ledger: str) -> dict[str, str]:
+    try:
+        written = dict(json.loads((folder / ledger).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
+    there = [path for path in folder.iterdir() if path.name in written and path.is_file()]
+    return {path.name: written[path.name] for path in there if _digest(path) == written[path.name]}
+
+
+def _write(path: Path, content: Content, ours: dict[str, str]) -> Path | None:
     """Whole or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial, aside = path.with_name(f".{os.getpid()}.partial"), None
     try:
         if callable(content):
             content(partial)
         else:
             partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        digest = _digest(partial)
+        if path.name not in ours and path.is_file() and _digest(path) != digest:
+            names = (path.with_stem(f"{path.stem}.kept-{number}") for number in count(1))
+            aside = path.rename(next(name for name in names if not name.exists()))
         partial.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", path) from None
+        ours[path.name] = digest
     finally:
         partial.unlink(missing_ok=True)
-
-
-def _ledger(folder: Path) -> dict[str, str]:
-    try:
-        return dict(json.loads((folder / LEDGER).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+    return aside
 
 
 def _digest(path: Path) -> str:

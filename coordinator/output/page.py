@@ -6,12 +6,15 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from coordinator.output.findings import Findings, Mistake
 
+if TYPE_CHECKING:
+    import numpy as np
+
 REPORT = "report.html"
-LONGEST_CLIP = 5.0  # seconds
+LONGEST_WORD, CONTEXT = 5.0, 0.6  # seconds
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,11 @@ def as_html(title: str, subtitle: str, sections: Sequence[Section], facts: Mappi
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"base64": lambda data: b64encode(data).decode(), "flat": flattened, "clip": _clip}
+    environment.filters |= {
+        "base64": lambda data: b64encode(data).decode(),
+        "flat": flattened,
+        "clips": _clips,
+    }
     template = environment.get_template("report.html.jinja")
     return template.render(title=title, subtitle=subtitle, sections=sections, facts=facts)
 
@@ -59,17 +66,27 @@ def _shown(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _clip(mistake: Mistake, files: Mapping[str, str]) -> bytes:
-    """The word as a WAV file, or nothing if its recording is no longer where it was."""
+def _clips(mistake: Mistake, files: Mapping[str, str]) -> list[bytes]:
+    """The word alone and, if more is said around it, in its context. Nothing if the recording has gone."""
     import soundfile
 
     try:
         with soundfile.SoundFile(os.fsencode(files[mistake.recording])) as sound:
-            sound.seek(round(mistake.start * sound.samplerate))
-            frames = round(min(mistake.end - mistake.start, LONGEST_CLIP) * sound.samplerate)
-            samples, rate = sound.read(frames, always_2d=True).mean(axis=1), sound.samplerate
+            rate = sound.samplerate
+            start, end = (
+                round(rate * at) for at in (mistake.start, min(mistake.end, mistake.start + LONGEST_WORD))
+            )
+            first = sound.seek(max(0, start - round(rate * CONTEXT)))
+            around = sound.read(end - first + round(rate * CONTEXT), always_2d=True).mean(axis=1)
     except (KeyError, soundfile.SoundFileError):
-        return b""
+        return []
+    word = around[start - first : end - first]
+    return [_wav(samples, rate) for samples in ([word, around] if len(around) > len(word) else [word])]
+
+
+def _wav(samples: "np.ndarray", rate: int) -> bytes:
+    import soundfile
+
     buffer = io.BytesIO()
     soundfile.write(buffer, samples, rate, format="WAV", subtype="PCM_16")
     return buffer.getvalue()

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,7 +12,7 @@ from rich.console import Console
 from coordinator.output import terminal
 from coordinator.output.drawing import as_png
 from coordinator.output.findings import Findings
-from coordinator.output.folder import write_file, write_folder
+from coordinator.output.folder import Content, write_folder
 from coordinator.output.formats import files_of
 from coordinator.output.page import REPORT, Section, as_html
 from coordinator.output.record import ExperimentRecord, RunRecord
@@ -49,13 +50,24 @@ def findings_of(experiment: ExperimentRecord, store: Store) -> Findings:
 def publish(
     record: RunRecord, store: Store, out: Path, console: Console | None = None
 ) -> dict[str, Findings]:
-    """Print and write everything, and return each experiment's findings. A quiet console only writes."""
+    """Write and print everything, and return each experiment's findings. A quiet console only writes."""
+    sections, moved = [], []
+    for experiment in record.experiments:
+        sections.append(section := _section(experiment, store))
+        moved += write_folder(folder_in(out, experiment.name), _files(section, record))
+    subtitle = f"Run {record.id}, finished {datetime.fromisoformat(record.finished):%Y-%m-%d %H:%M %Z}."
+    page = as_html(
+        "speechgrid report", subtitle, sections, {"versions": record.versions, "corpora": record.corpora}
+    )
+    moved += write_folder(out, {REPORT: page}, ledger=".report.json")
+
+    # Last, so that a closed pipe costs no file.
     console = console or Console()
-    sections = [_publish(experiment, record, store, out, console) for experiment in record.experiments]
-    subtitle = f"Run {record.id}, finished {record.finished}."
-    facts = {"Versions": record.versions, "Corpora": record.corpora}
-    write_file(out / REPORT, as_html("speechgrid report", subtitle, sections, facts))
-    terminal.point_to(console, out / REPORT)
+    for section in sections:
+        terminal.show(console, section.name, section.findings)
+        if section.remarks:
+            terminal.say(console, "The report lists what the jobs floored, dropped or repaired.", "dim")
+    terminal.point_to(console, out / REPORT, moved)
     return {section.name: section.findings for section in sections}
 
 
@@ -66,26 +78,32 @@ def folder_in(out: Path, name: str) -> Path:
     return out / name
 
 
-def _publish(
-    experiment: ExperimentRecord, run: RunRecord, store: Store, out: Path, console: Console
-) -> Section:
+def _section(experiment: ExperimentRecord, store: Store) -> Section:
     from coordinator.analysis.scores import remarks_of
 
-    outcome = experiment.outcome or Outcome([])
-    findings, remarks = findings_of(experiment, store), remarks_of(outcome, store)
-    terminal.show(console, experiment.name, findings)
-    pictures = {figure.name: as_png(figure) for figure in findings.figures}
+    outcome, findings = experiment.outcome or Outcome([]), findings_of(experiment, store)
+    return Section(
+        experiment.name,
+        experiment.kind,
+        findings,
+        pictures={figure.name: as_png(figure) for figure in findings.figures},
+        audio=outcome.audio,
+        remarks=remarks_of(outcome, store),
+        facts={"counts": outcome.counts, "settings": experiment.settings},
+    )
+
+
+def _files(section: Section, run: RunRecord) -> dict[str, Content]:
     provenance = {
         "run": run.id,
-        "settings": experiment.settings,
+        **section.facts,
         "corpora": run.corpora,
-        "counts": outcome.counts,
-        "notes": findings.notes,
-        "remarks": remarks,
+        "notes": section.findings.notes,
+        "remarks": section.remarks,
         "versions": run.versions,
     }
-    files = files_of(findings) | {f"{name}.png": picture for name, picture in pictures.items()}
-    files["settings.json"] = json.dumps(provenance, indent=2, ensure_ascii=False) + "\n"
-    write_folder(folder_in(out, experiment.name), files)
-    facts = {"Data": outcome.counts, "Settings": experiment.settings}
-    return Section(experiment.name, experiment.kind, findings, pictures, outcome.audio, remarks, facts)
+    return {
+        **files_of(section.findings),
+        **{f"{name}.png": picture for name, picture in section.pictures.items()},
+        "settings.json": json.dumps(provenance, indent=2, ensure_ascii=False) + "\n",
+    }

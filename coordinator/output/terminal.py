@@ -1,8 +1,9 @@
 """Tables in the terminal. Everything is passed as Text, which Rich never reads as markup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from rich import box
 from rich.cells import cell_len
@@ -14,6 +15,13 @@ from coordinator.output.findings import Entry, Findings, Table
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 NARROWEST_NAMES = 12
+
+
+class Column(NamedTuple):
+    heading: Text
+    cells: Sequence[Text]
+    width: int
+    numeric: bool
 
 
 def show(console: Console, name: str, findings: Findings) -> None:
@@ -34,52 +42,56 @@ def say(console: Console, text: str, style: str = "") -> None:
         console.print(_text(line, style))
 
 
-def point_to(console: Console, report: Path) -> None:
-    console.print()
-    console.print(_text(f"Tables and figures: {report.parent}"), soft_wrap=True)
-    console.print(_text(f"Report: {report}"), soft_wrap=True)
+def point_to(console: Console, report: Path, moved: Iterable[Path]) -> None:
+    lines = [f"A file of yours was in the way, and is now {file}" for file in moved]
+    for line in ["", *lines, f"Tables and figures: {report.parent}", f"Report: {report}"]:
+        console.print(_text(line), soft_wrap=True)
 
 
 def _grids(table: Table, room: int) -> Iterator[RichTable]:
-    """Names may wrap but numbers never do: those that do not fit go on in another grid, under the names."""
-    numeric = table.numeric
-    cells = [[_cell(row[at]) for row in table.rows] for at in range(len(numeric))]
-    widths = [
-        max(map(cell_len, [*_pieces(heading), *(line for cell in column for line in cell.plain.split("\n"))]))
-        for heading, column in zip(table.header, cells, strict=True)
-    ]
-    names = [at for at, is_number in enumerate(numeric) if not is_number]
-    room_for_numbers = room - sum(min(widths[at], NARROWEST_NAMES) + 1 for at in names) + 1
-    blocks: list[list[int]] = [[]]
-    for at in (at for at, is_number in enumerate(numeric) if is_number):
-        if blocks[-1] and sum(widths[column] + 1 for column in [*blocks[-1], at]) > room_for_numbers:
-            blocks.append([])
-        blocks[-1].append(at)
+    """The roomiest layout that fits: intervals beside their values, then under them, then headings wrapped."""
+    for beside, wrapped, gap in ((True, False, 2), (False, False, 2), (False, False, 1), (False, True, 1)):
+        columns = [_column(table, at, beside, wrapped) for at in range(len(table.header))]
+        if sum(column.width + gap for column in columns) - gap <= room:
+            break
 
+    # Names may wrap but numbers never do: those that do not fit go on in another grid.
+    names = [column for column in columns if not column.numeric]
+    room -= sum(min(column.width, NARROWEST_NAMES) + 1 for column in names) - 1
+    blocks: list[list[Column]] = [[]]
+    for column in (column for column in columns if column.numeric):
+        if blocks[-1] and sum(each.width + 1 for each in [*blocks[-1], column]) > room:
+            blocks.append([])
+        blocks[-1].append(column)
     for block in blocks:
-        columns = sorted(names + block)
-        padding = int(sum(widths[at] + 2 for at in columns) <= room)
-        grid = RichTable(box=box.SIMPLE_HEAD, padding=(0, padding, 0, 0), pad_edge=False, show_edge=False)
-        for at in columns:
-            if numeric[at]:
-                grid.add_column(_text(table.header[at]), justify="right", width=widths[at])
-            else:
-                grid.add_column(_text(table.header[at]), overflow="fold")
-        for row in zip(*(cells[at] for at in columns), strict=True):
+        grid = RichTable(box=box.SIMPLE_HEAD, padding=(0, gap - 1, 0, 0), pad_edge=False, show_edge=False)
+        for column in names:
+            grid.add_column(column.heading, overflow="fold")
+        for column in block:
+            grid.add_column(column.heading, justify="right", width=column.width)
+        for row in zip(*(column.cells for column in names + block), strict=True):
             grid.add_row(*row)
         yield grid
 
 
-def _pieces(heading: str) -> list[str]:
-    """A heading may break at a space, but not just before a minus sign."""
-    return re.split(r" (?!−)", heading)
+def _column(table: Table, at: int, beside: bool, wrapped: bool) -> Column:
+    contents = [row[at] for row in table.rows]
+    longest_interval = max((len(cell.interval) for cell in contents if isinstance(cell, Entry)), default=0)
 
+    def text(cell: str | Entry) -> Text:
+        if isinstance(cell, str):
+            return _text(cell)
+        value = Text.assemble((cell.mark, "bold"), cell.value)
+        if cell.interval:
+            interval = f"({cell.interval})".rjust(longest_interval + 3) if beside else f"\n{cell.interval}"
+            value.append(interval, "dim")
+        return value
 
-def _cell(cell: str | Entry) -> Text:
-    if isinstance(cell, str):
-        return _text(cell)
-    value = Text.assemble((cell.mark, "bold"), cell.value)
-    return Text.assemble(value, "\n", (cell.interval, "dim")) if cell.interval else value
+    cells, heading = [text(cell) for cell in contents], table.header[at]
+    # A heading may break at a space, but not just before a minus sign.
+    lines = re.split(" (?!−)", heading) if wrapped else [heading]
+    lines += [line for cell in cells for line in cell.plain.split("\n")]
+    return Column(_text(heading), cells, max(map(cell_len, lines)), table.numeric[at])
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from coordinator.analysis.detection import auc, eer, histograms
 from coordinator.analysis.statistics import widened_percentiles
-from coordinator.analysis.units import FEWEST_FOR_INTERVAL, coarsest_unit, unit_names
+from coordinator.analysis.units import FEWEST_FOR_INTERVAL, coarsest_unit, names_of, unit_names
 
 ROLES = ("train", "test", "gibberish")
 MEASURES = (*ROLES, "train_minus_test", "test_minus_gibberish", "eer", "auc")
@@ -20,10 +20,8 @@ SCORE_BINS = 200  # for the resampled EER and AUC alone, whose cost then does no
 def with_intervals(seeds: Sequence[pd.DataFrame]) -> dict[str, Any]:
     """Every seed gets the same resamples, so a speaker who recurs in several is not counted as new."""
     words = pd.concat([seed.assign(seed=at) for at, seed in enumerate(seeds)], ignore_index=True)
-    names = unit_names(words)
-    tested = (words["role"] == "test").to_numpy()
-    unit = coarsest_unit({kind: each[tested] for kind, each in names.items()}, FEWEST_FOR_INTERVAL)
-    words["unit"], units = pd.factorize(names[unit], sort=True)
+    unit = coarsest_unit(unit_names(words[words["role"] == "test"], FEWEST_FOR_INTERVAL), FEWEST_FOR_INTERVAL)
+    words["unit"], units = pd.factorize(names_of(words, unit), sort=True)
     by_seed = [seed for _, seed in words.groupby("seed")]
     sums = [_sums(seed, len(units)) for seed in by_seed]
 

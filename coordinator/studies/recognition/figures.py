@@ -40,7 +40,7 @@ def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
         errors = np.where(right, 0, matrix)
         # Errors have a scale of their own, or a good recogniser's would be too pale to see.
         depth = np.where(
-            right, matrix / matrix.sum(axis=1, keepdims=True).clip(1), errors / errors.max(initial=1)
+            right, matrix / matrix.sum(axis=1, keepdims=True).clip(1), errors / errors.max(initial=5)
         )
         colours = np.where(
             right[..., None], colormaps["Blues"](0.8 * depth), colormaps["Oranges"](0.1 + 0.7 * depth)

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain
 from math import isnan
 from pathlib import Path
+from string import Template
 from typing import TYPE_CHECKING, Any
 
 from coordinator.output.findings import Entry, Findings, Table
@@ -39,6 +40,21 @@ LATEX = str.maketrans(
         "‡": r"\ddag{}",
     }
 )
+LATEX_LINES_A_PAGE = 40
+LATEX_FLOAT = Template(r"""% Needs \usepackage{booktabs,graphicx}
+\begin{table}
+\centering\small
+\caption{$caption}\smallskip
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+\begin{tabular}{$columns}
+\toprule
+$header \\
+\midrule
+$body
+\bottomrule
+\end{tabular}}
+\end{table}
+""")
 
 
 def files_of(findings: Findings) -> dict[str, Content]:
@@ -107,10 +123,7 @@ def _markdown(text: str) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """A float for booktabs. Intervals go on a line of their own, so that the table fits a page's width."""
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cells) + r" \\"
+    """Floats that fit a page: intervals go on a line of their own, and a long table is continued."""
 
     def value(cell: str | Entry) -> str:
         return _latex(cell if isinstance(cell, str) else cell.mark + cell.value.replace("-", "−"))
@@ -119,26 +132,22 @@ def as_latex(table: Table) -> str:
         text = "" if isinstance(cell, str) else cell.interval.replace("-", "−")
         return text and rf"{{\scriptsize {_latex(text)}}}"
 
-    body = []
+    pages: list[list[str]] = [[]]
     for row in table.rows:
-        body.append(line(map(value, row)))
-        if any(map(interval, row)):
-            body.append(line(map(interval, row)))
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{_latex(table.title)}. {_latex(table.caption)}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}",
-        r"\toprule",
-        line(map(_latex, table.header)),
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+        if len(pages[-1]) >= LATEX_LINES_A_PAGE:
+            pages.append([])
+        lines = [list(map(value, row)), list(map(interval, row))]
+        pages[-1] += [" & ".join(cells) + r" \\" for cells in lines if any(cells)]
+    title = re.sub(r"^Table \d+[:,] (.)", lambda match: match[1].upper(), table.title)  # LaTeX numbers it
+    return "\n".join(
+        LATEX_FLOAT.substitute(
+            caption=_latex(f"{title}, continued." if number else f"{title}. {table.caption}"),
+            columns="".join("r" if numeric else "l" for numeric in table.numeric),
+            header=" & ".join(map(_latex, table.header)),
+            body="\n".join(page),
+        )
+        for number, page in enumerate(pages)
+    )
 
 
 def _latex(text: str) -> str:

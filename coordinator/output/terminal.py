@@ -49,7 +49,7 @@ def point_to(console: Console, report: Path, moved: Iterable[Path]) -> None:
 
 
 def _grids(table: Table, room: int) -> Iterator[RichTable]:
-    """The roomiest layout that fits: intervals beside their values, then under them, then headings wrapped."""
+    """The roomiest layout that fits: intervals go under their values first, and then headings wrap."""
     for beside, wrapped, gap in ((True, False, 2), (False, False, 2), (False, False, 1), (False, True, 1)):
         columns = [_column(table, at, beside, wrapped) for at in range(len(table.header))]
         if sum(column.width + gap for column in columns) - gap <= room:

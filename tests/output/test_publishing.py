@@ -77,7 +77,7 @@ def test_markdown_renders_any_word_as_itself(word):
 
 def test_latex_escapes_what_it_would_obey():
     lines = as_latex(table_of("a_b&c", "$x$", "<b>", "[red]", r"\input{x}", "50%")).splitlines()
-    assert [line.removesuffix(r" & $-$1.5 \\") for line in lines[8:14]] == [
+    assert [line.removesuffix(r" & $-$1.5 \\") for line in lines[9:15]] == [
         r"a\_b\&c",
         r"\$x\$",
         r"\textless{}b\textgreater{}",

@@ -55,7 +55,7 @@ def all_tables(rows: Rows, tests: Tests, share: float) -> Iterator[Table]:
     yield from (table_1("top1", systems) for systems in methods.values())
     for measure in ("top1", "top5"):
         yield from _scenarios(tests, measure, tested)
-    yield _costs(rows, share)
+    yield from (_costs(systems, rows, share) for systems in methods.values())
 
 
 def _grid(
@@ -101,21 +101,21 @@ def _scenarios(tests: Tests, measure: str, tested: str) -> Iterator[Table]:
     )
 
 
-def _costs(rows: Rows, share: float) -> Table:
+def _costs(systems: list[System], rows: Rows, share: float) -> Table:
     """Every formula removes as many patterns, so the first stands for all."""
     body: list[list[str | Entry]] = []
-    for system, versions in grouped(rows, lambda system: system.unpruned).items():
+    for system, versions in grouped(systems, lambda system: system.unpruned).items():
         pruned = next((rows[version] for version in versions if version.pruning != NONE), {})
         counts = [
             count(row, cost) for cost in ("patterns", "distances") for row in (rows.get(system, {}), pruned)
         ]
-        body.append([system.scenario, system.method, *counts])
+        body.append([system.scenario, *counts])
     return Table(
         "costs",
-        "Model size and decoding cost",
+        f"Model size and decoding cost: {systems[0].method}",
         "Patterns in each model (Gaussians for phone-hmm) and distances computed for a test word, before and "
         f"after the first formula prunes {share:.0%}.",
-        ["Training data", "Method", "Patterns", "Patterns, pruned", "Distances", "Distances, pruned"],
+        ["Training data", "Patterns", "Patterns, pruned", "Distances", "Distances, pruned"],
         body,
         headline=False,
     )

@@ -1,5 +1,6 @@
 """Holding an entry against its audio, to make utterances of it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,6 +13,7 @@ from coordinator.corpora.labels.annotate import between
 from shared.errors import InputError
 from shared.jobs import AudioFile
 
+SURROGATE = re.compile("[\ud800-\udfff]")  # how Python keeps a byte that it could not decode
 OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders disagree by nearly this
 LONGEST_WHOLE = 180.0  # seconds; a longer recording with word timings is cut at its pauses
 PIECE = 15.0
@@ -24,6 +26,8 @@ def checked(entry: Entry, header: Header, digest: str) -> Utterance:
     def wrong(problem: str) -> InputError:
         return InputError(problem, entry.source, entry.line)
 
+    if SURROGATE.search(str(entry.audio)):
+        raise InputError("has a name that is not UTF-8; rename it", ascii(str(entry.audio)))
     if entry.words is None:
         raise InputError("has no transcript or labels", entry.audio)
     if entry.channel is not None and not 0 <= entry.channel < header.channels:

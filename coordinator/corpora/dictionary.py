@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 from coordinator.corpora.corpus import Corpus, Lexicon, Pronunciation, Utterance
@@ -13,7 +13,7 @@ from coordinator.corpora.files import read_lines
 from coordinator.corpora.labels.annotate import between
 from coordinator.corpora.phones import is_arpabet, standard_phones
 from coordinator.corpora.text import is_silence, normalise_word, without_variant
-from coordinator.corpora.tree import Tree, fold
+from coordinator.corpora.tree import Tree
 from shared.errors import InputError
 
 NAMES = (
@@ -23,7 +23,8 @@ NAMES = (
 ENTRY = re.compile(r'"?(.[^\s,;]*?)"?(?:[\s,;]+(.*))?')
 # Before the phones: HTK's output symbol, and Kaldi's and the Montreal Forced Aligner's probabilities.
 PREAMBLE = re.compile(r'(?:\[[^]]*\]\s+)?(?:"?(?:[01][.,]\d+(?:e-\d+)?|1(?=[\t,;]))"?[\s,;]+)*')
-HEADING = re.compile(r"pronunciations?|phones|phonemes|transcription", re.IGNORECASE)
+PROSE = re.compile(r"[A-Za-z]{5,}")  # a title, a header or a remark, among the phones
+MOST_PHONES = 200
 
 
 def find_dictionary(tree: Tree) -> Path | None:
@@ -33,21 +34,22 @@ def find_dictionary(tree: Tree) -> Path | None:
 
 def read_dictionary(path: Path) -> Lexicon:
     """A word and its phones on each line, as CMUdict, TIMIT, Kaldi, HTK, MFA or a spreadsheet write them."""
-    entries: list[tuple[str, list[str]]] = []
-    bare = None
-    for number, line in read_lines(path):
-        if line.startswith((";", "#")):
-            continue
-        word, phones = _parse(line)
-        if len(entries) < 10 and phones and HEADING.fullmatch(phones[-1]):
-            entries, bare = [], None  # a header: all above it was a title
-            continue
+    entries = {number: _parse(line) for number, line in read_lines(path) if not line.startswith((";", "#"))}
+    symbols = {phone for _, phones in entries.values() for phone in phones}
+    prose = set(filter(PROSE.fullmatch, symbols))
+    if len(symbols) > MOST_PHONES and len(prose) > len(symbols) // 10:
+        prose = set()  # the units are syllables
+    title = takewhile(lambda line: not entries[line][1] or prose.intersection(entries[line][1]), entries)
+    header = max((line for line in title if entries[line][1]), default=0)
+    entries = {line: entry for line, entry in entries.items() if line > header}
+    for line, (word, phones) in entries.items():
         if not phones and not is_silence(word):
-            bare = bare or InputError(f"'{word[:40]}' has no pronunciation", path, number)
-        entries.append((word, phones))
-    if bare:
-        raise bare
-    if lexicon := _lexicon(entries):
+            raise InputError(f"'{word[:40]}' has no pronunciation", path, line)
+        if not prose.isdisjoint(phones):
+            raise InputError(
+                f"'{min(prose.intersection(phones))[:40]}' is too long to be a phone", path, line
+            )
+    if lexicon := _lexicon(entries.values()):
         return lexicon
     raise InputError("holds no pronunciations", path)
 
@@ -70,7 +72,7 @@ def _lexicon(entries: Iterable[tuple[str, list[str]]]) -> Lexicon:
         word = normalise_word(spelling)
         if word and (phones := tuple(chain.from_iterable(map(standard.__getitem__, symbols_of_word)))):
             # `'em` and `a.` stand in for `em` and `a` only where those have no entry of their own.
-            (exact if word == fold(spelling) else stripped)[word][phones] = None
+            (exact if spelling.strip(".'") == spelling else stripped)[word][phones] = None
     return {word: tuple(ways) for word, ways in (stripped | exact).items()}
 
 

@@ -49,7 +49,7 @@ def split_columns(line: str, most: int = 0) -> list[str]:
     """The cells of a line that has no header. A comma within the first cell is a decimal comma."""
     first = line.split(maxsplit=1)[0]
     separator = ";" if ";" in first else "," if first.count(",") > 1 or first.endswith(",") else None
-    return [cell.strip('" ') if separator else cell for cell in line.split(separator, most or -1)]
+    return [cell.strip('" ') for cell in line.split(separator, most or -1)]
 
 
 def parse_time(text: str, path: Path, line: int | None) -> float:

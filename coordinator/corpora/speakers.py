@@ -21,7 +21,7 @@ SEXES = {
 SPEAKER_HEADINGS = ("speaker_id", "speakerid", "spk", "spk_id", "spkid", "client_id", "talker", "participant")
 PARTS = frozenset(("train", "training", "dev", "valid", "validation", "test", "testing", "eval"))
 CONTAINER = re.compile(
-    r"(wave?|flac|mp3|ogg|sph|audio|sound|clip|recording|file|data|speech|corpus)s?[\d_k]*"
+    r"(wave?|flac|mp3|ogg|sph|audio|sound|clip|recording|file|data|speech|corpus)s?[\d_k]*|dr[1-8]"
 )
 
 
@@ -50,11 +50,12 @@ def with_speakers(entries: list[Entry], tree: Tree) -> list[Entry]:
 
 
 def with_speaker_fields(entries: Iterable[Entry], tree: Tree) -> list[Entry]:
-    """The columns of speakers.csv are added, and sex is spelt one way."""
+    """Adds the columns of speakers.csv. `Anna` and `anna` are one speaker, or she could be in two folds."""
     table = _speaker_table(tree)
+    spellings: dict[str, str] = {}
     return [
         entry._replace(
-            speaker=unicodedata.normalize("NFC", entry.speaker),
+            speaker=spellings.setdefault(fold(entry.speaker), unicodedata.normalize("NFC", entry.speaker)),
             fields=_standard_fields({**entry.fields, **table.get(_table_key(entry.speaker), {})}),
         )
         for entry in entries

@@ -14,6 +14,7 @@ def _recording(folder):
         ("anna/a.lab", "0 1000000 sil\n1000000 4000000 NO -310.5\n5000000 9000000 on(2)\n"),
         ("anna/a.txt", "0,100000\t0,400000\tno\n0,500000\t0,900000\ton\n"),
         ("anna/a.lab", "separator ;\nnfields 1\n#\n0.1 125 pau\n0.4 125 no\n0.5 125 pau\n0.9 125 on\n"),
+        ("anna/a.txt", 'My labels\nstart\tend\tword\n"1e-01"\t"0.4"\t"no"\n"0.5"\t"0.9"\t"on"\n'),
         ("all.ctm", ";; made by hand\na 1 0.5 0.4 on 0.9\na 1 0.1 0.3 No 0.8\n"),
         ("all.ctm", "A.wav;A;0,1;0,3;no\nA.wav;A;0,5;0,4;on\n"),
         ("all.ctm", "a,1,0.1,0.3,no\na,1,0.5,0.4,on\n"),
@@ -48,9 +49,13 @@ def test_spoken_digits_are_a_transcript_and_no_times(folder):
 
 @pytest.mark.parametrize(
     ("content", "problem"),
-    [("100 400 no\n500 900 on\n", "but a.wav lasts 1.00 s"), ("96000 104000 no\n", "neither seconds nor")],
+    [
+        ("NaN 0.4 no\n0.5 0.9 on\n", "a.lab:1: 'NaN' is not a time"),
+        ("100 400 no\n500 900 on\n", "but a.wav lasts 1.00 s"),
+        ("96000 104000 no\n", "neither seconds nor"),
+    ],
 )
-def test_milliseconds_and_samples_are_not_misread(folder, content, problem):
+def test_odd_times_are_not_misread(folder, content, problem):
     folder.text("anna/a.lab", content)
     assert problem in folder.refusal()
 

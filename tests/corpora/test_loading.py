@@ -51,6 +51,11 @@ def test_a_label_file_pairs_across_unicode_forms(folder):
     assert folder.only().id == "z\u00f3lw"
 
 
+def test_a_speaker_in_two_letter_cases_is_one_speaker(folder):
+    folder.audio("1_Anna_0.wav", "2_anna_0.wav")
+    assert {each.speaker for each in folder.load(**PATTERN).utterances} == {"Anna"}
+
+
 def test_filters(folder):
     folder.audio("1_anna_00.wav", "1_anna_01.wav", "1_bo_00.wav")
     folder.text("speakers.tsv", "ID\tSex\nanna\tF\nbo\tM\n")

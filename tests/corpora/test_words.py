@@ -31,7 +31,7 @@ def test_transcripts_are_normalised(transcript, words):
         "no\t0.99\t0,1\tN OW1\nthe\t1\t0.5\tDH AH0\nthe\t0.2\tDH IY0\n<unk>\tspn\n!SIL\tsil\n",
         "NO [no] n ow sp\nTHE [the] dh ah sp\nTHE [the] dh iy sp\nSENT-END [] sil\n",
         'Our words;\nWord;Pronunciation\nno;N OW\n;\n"the";"DH AH"\nthe;DH IY;;\n',
-        "no,N,OW\nthe,DH,AH\nthe,DH,IY\n",
+        "Lexicon\nSecond edition\nno,N,OW\nthe,DH,AH\nthe,DH,IY\n",
     ],
 )
 def test_dictionaries_of_every_toolkit_however_saved(folder, content, resave):
@@ -39,9 +39,13 @@ def test_dictionaries_of_every_toolkit_however_saved(folder, content, resave):
     assert read_dictionary(file) == LEXICON
 
 
-def test_a_word_without_phones_is_named_with_its_line(folder):
-    with pytest.raises(InputError, match=r"words.dict:2: 'the' has no pronunciation"):
-        read_dictionary(folder.text("words.dict", "no N OW\nthe\n"))
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [("the", "'the' has no pronunciation"), ("the DH AH checked", "'checked' is too long")],
+)
+def test_a_faulty_entry_is_named_with_its_line(folder, line, problem):
+    with pytest.raises(InputError, match=f"words.dict:2: {problem}"):
+        read_dictionary(folder.text("words.dict", f"no N OW\n{line}\n"))
 
 
 def test_the_users_dictionary_then_the_corpuss_then_cmudict(folder):

@@ -17,8 +17,9 @@ Lines = list[tuple[int, str]]
 
 TICKS_PER_SECOND = 1e7
 SHORTEST_IN_TICKS = 100_000  # whole numbers that stay below 10 ms of ticks are not ticks
-TIME = r"-?\d+(?:[.,]\d+)?"
+TIME = r'"?-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"?'
 TIMED = re.compile(rf"{TIME}[\s,;]+{TIME}(?:[\s,;]|$)")
+NO_SPOKEN_NUMBER = re.compile(r"\d[.,eE]-?\d|\d{5}|\t")
 IN_CONTEXT = re.compile(r"[^-\s]+-([^-+\s]+)\+.*?(?:\[(\d+)\])?")
 SCORE = re.compile(r"-?\d+\.\d+")
 
@@ -38,11 +39,8 @@ def read_label_file(path: Path) -> list[Track]:
 def _is_timed(texts: list[str]) -> bool:
     """Spoken digits, as in `4 7 1`, are a transcript."""
     times = [match[0] for text in texts if (match := TIMED.match(text))]
-    if 2 * len(times) <= len(texts):
-        return False
-    if len(times) > 1 and any(character.isalpha() for character in texts[-1]):
-        return True
-    return any(re.search(r"\d[.,]\d|\d{5}|\t", each) for each in times)
+    mostly = len(times) > max(1, len(texts) / 2) and any(map(str.isalpha, texts[-1]))
+    return mostly or (4 * len(times) >= len(texts) and any(map(NO_SPOKEN_NUMBER.search, times)))
 
 
 def read_master_file(path: Path) -> Iterator[tuple[str, Track]]:
@@ -75,10 +73,10 @@ def _festival(lines: Lines, path: Path) -> Track:
 
 
 def _timed(lines: Lines, path: Path) -> Track:
-    spans = []
+    spans: list[Span] = []
     for number, text in lines:
-        if text.startswith("\\") or (number == lines[0][0] and not TIMED.match(text)):
-            continue  # Audacity's frequency range, or a heading
+        if text.startswith("\\") or not (spans or TIMED.match(text) or re.search(r"\d[.,]\d", text)):
+            continue  # Audacity's frequency range, or a title
         start, end, label = [*split_columns(text, 2), "", ""][:3]
         times = parse_time(start, path, number), parse_time(end, path, number)
         spans.append(checked_span(label, *times, path, number))

@@ -53,6 +53,8 @@ def read(tree: Tree, settings: CorpusSettings) -> Entries:
                     raise row
                 if "speaker" in columns and "speaker" not in row.cells:
                     raise InputError("has no speaker", file, row.line)
+                if "start" in columns and "end" in row.cells and "start" not in row.cells:
+                    raise InputError("has an end but no start", file, row.line)
                 yield _entry(Row(row.line, part | row.cells), file, tree)
             except InputError as error:
                 yield error
@@ -81,6 +83,6 @@ def _entry(row: Row, file: Path, tree: Tree) -> Entry:
     )
     if "text" not in cells:
         return entry
-    if " " not in cells["text"] and (word := normalise_word(cells["text"])):
+    if len(cells["text"].split()) == 1 and (word := normalise_word(cells["text"])):
         return entry._replace(words=(word,))  # a label such as x-ray stays one word
     return transcribed(entry, cells["text"])

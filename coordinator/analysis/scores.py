@@ -75,13 +75,11 @@ def remarks_of(outcome: Outcome, store: Store) -> list[str]:
     for remark, pairs in grouped(made, lambda pair: pair[0]).items():
         labels = pairs[0][1].labels
         shared = [
-            name
-            for name in labels
-            if labels[name] != "" and all(c.labels[name] == labels[name] for _, c in pairs)
+            f"{name} {value}"
+            for name, value in labels.items()
+            if value != "" and name != "chosen" and all(cell.labels[name] == value for _, cell in pairs)
         ]
-        lines.append(
-            f"{remark} ({', '.join(f'{name} {labels[name]}' for name in shared) or 'several cells'})"
-        )
+        lines.append(f"{remark} ({', '.join(shared) or 'several cells'})")
     return lines
 
 

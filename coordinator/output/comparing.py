@@ -69,8 +69,5 @@ def _changes(*settings: Mapping[str, Any]) -> list[Table]:
     rows = [[key, first.get(key, ""), second.get(key, "")] for key in first | second]
     changed = [row for row in rows if row[1] != row[2]]
     caption = "Settings and versions that are not the same. A blank was not set."
-    return (
-        [Table("changes", "What differs", caption, ["Setting", "First", "Second"], changed)]
-        if changed
-        else []
-    )
+    table = Table("changes", "What differs", caption, ["Setting", "First", "Second"], changed)
+    return [table] if changed else []

@@ -8,7 +8,7 @@ import pandas as pd
 from coordinator.output.drawing import Canvas, shortened
 from coordinator.output.findings import Figure
 
-MOST_WORDS = 24
+FEWEST_WORDS, MOST_WORDS = 10, 24  # of a vocabulary too large to show whole
 LONGEST_WORD = 14
 INCHES_A_LETTER = 0.085
 
@@ -19,7 +19,10 @@ def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
     for (word, guess), count in zip(counts.index, counts, strict=True):
         for party in (word, guess):
             involved[party] = involved.get(party, 0) + count * (word != guess)
-    words = sorted(sorted(involved, key=lambda word: -involved[word])[:MOST_WORDS])
+    shown = min(MOST_WORDS, max(FEWEST_WORDS, sum(map(bool, involved.values()))))
+    words = sorted(involved)
+    if len(words) > MOST_WORDS:
+        words = sorted(sorted(words, key=lambda word: -involved[word])[:shown])
     cut = len(words) < len(involved)
     places = {word: at for at, word in enumerate(words)}
     matrix = np.zeros((len(words), len(words) + cut), dtype=int)
@@ -50,7 +53,9 @@ def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
         axes.pcolormesh(*edges, colours, edgecolors="white", linewidth=1)
         for row, column in zip(*matrix.nonzero(), strict=True):
             ink = "white" if depth[row, column] > 0.7 else "black"
-            axes.text(column, row, str(matrix[row, column]), ha="center", va="center", size=7, color=ink)
+            count = matrix[row, column]
+            text = str(count) if count < 10_000 else f"{count // 1000}k"
+            axes.text(column, row, text, ha="center", va="center", size=7, color=ink)
         axes.set_xticks(range(matrix.shape[1]), labels + ["(others)"] * cut, rotation=90 * (longest > 2))
         axes.set_yticks(range(len(words)), labels)
         axes.set(xlabel="Recognised as", ylabel="Spoken", ylim=(len(words) - 0.5, -0.5))

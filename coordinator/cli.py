@@ -1,5 +1,8 @@
 """The `coordinator` command."""
 
+import atexit
+import gc
+import os
 import pkgutil
 import sys
 from collections.abc import Iterable
@@ -65,6 +68,11 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    # Idle BLAS threads spin on the workers' cores, and the collector would walk all of pandas and Dask
+    # many times while they load and once more at exit. Together they cost a third of a cached run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()
     except InputError as error:

@@ -1,0 +1,160 @@
+"""Real workers, coordinators and servers, for the tests and the benchmarks of the grid."""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from shared.broker import Broker
+from shared.jobs import Job
+
+PROGRAMS = Path(sys.executable).parent
+
+
+class Rig:
+    """Starts processes in a folder, each with a log, and kills them all at the end."""
+
+    def __init__(self, folder, **environment):
+        self.folder, self.environment = Path(folder), os.environ | environment
+        self._logs = {}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._logs:
+            if process.poll() is None:
+                for member in family(process):
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
+            process.wait()
+
+    def start(self, *command):
+        path = self.folder / f"process-{len(self._logs)}.log"
+        with path.open("wb") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "env": self.environment}
+            process = subprocess.Popen(list(map(str, command)), cwd=self.folder, **options)
+        self._logs[process] = path
+        return process
+
+    def output(self, process):
+        return self._logs[process].read_text()
+
+    def worker(self, broker, slots=1, *options, within=()):
+        return self.start(*within, PROGRAMS / "worker", "--broker", broker, "--concurrency", slots, *options)
+
+    def coordinator(self, *arguments, within=()):
+        return self.start(*within, PROGRAMS / "coordinator", *arguments)
+
+    def expect(self, process, text, seconds=60):
+        until(lambda: text in self.output(process) or process.poll() is not None, seconds)
+        assert text in self.output(process), self.output(process)
+
+    def finish(self, process, status=0, seconds=120):
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(seconds)
+        assert process.returncode == status, self.output(process)
+        return self.output(process)
+
+    def s3(self, host="127.0.0.1", within=()):
+        """Start SeaweedFS with one bucket, put its keys in the environment, and give a store's address."""
+        keys = {"accessKey": "speechgrid", "secretKey": secrets.token_hex(16)}
+        identity = {
+            "name": "speechgrid",
+            "credentials": [keys],
+            "actions": ["Admin", "Read", "Write", "List"],
+        }
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        (self.folder / "weed").mkdir()
+        services = [
+            f"{name}.port{api}" for name in ("s3", "master", "volume", "filer") for api in ("", ".grpc")
+        ]
+        ports = dict(zip(services, free_ports(len(services)), strict=True))
+        self.start(
+            *(*within, "weed", "server", "-dir=weed", "-ip=127.0.0.1", "-master.peers=none"),
+            *("-master.telemetry=false", "-master.volumeSizeLimitMB=256", "-volume.max=32"),
+            *("-s3", "-s3.config=s3.json", f"-s3.ip.bind={host}", "-s3.port.iceberg=0"),
+            *("-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
+            *(f"-{name}={port}" for name, port in ports.items()),
+        )
+        self.environment |= {
+            "AWS_ACCESS_KEY_ID": keys["accessKey"],
+            "AWS_SECRET_ACCESS_KEY": keys["secretKey"],
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        endpoint = f"http://{host}:{ports['s3.port']}"
+        self.finish(self.start(*within, sys.executable, "-c", MAKE_BUCKET, endpoint))
+        return f"s3://speechgrid/store?endpoint_url={endpoint}"
+
+
+MAKE_BUCKET = """
+import socket, sys, time, s3fs
+host, port = sys.argv[1].removeprefix("http://").split(":")
+while socket.socket().connect_ex((host, int(port))):
+    time.sleep(0.1)
+s3fs.S3FileSystem(endpoint_url=sys.argv[1]).mkdir("speechgrid")
+"""
+
+
+def free_ports(count):
+    probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [probe.getsockname()[1] for probe in probes]
+    for probe in probes:
+        probe.close()
+    return ports
+
+
+def until(condition, seconds=30, pause=0.02):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(pause)
+    return value
+
+
+def family(process):
+    root = psutil.Process(process.pid)
+    return [root, *root.children(recursive=True)]
+
+
+def slots_of(process):
+    """The processes that run jobs, below a worker or a coordinator."""
+    with suppress(psutil.NoSuchProcess):
+        nurseries = psutil.Process(process.pid).children()
+        return [slot for nursery in nurseries for slot in nursery.children() if not is_dead(slot)]
+    return []
+
+
+def is_dead(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def running_jobs(url):
+    """The keys that workers say they are running."""
+    roster = Broker(url).roster("workers")
+    return [key for age, entry in roster.values() if age < 1 for _, key, _ in entry["jobs"]]
+
+
+def drill(value, *inputs, **params):
+    return Job("drill", {"value": value, **params}, {"terms": inputs}, cost=params.get("seconds", 0.01))
+
+
+def wave(*jobs):
+    """The plans of a run that has just these jobs."""
+    return {"only": (each for each in [jobs])}
+
+
+def tables(out):
+    found = {str(path.relative_to(out)): path.read_text() for path in sorted(out.rglob("*.csv"))}
+    assert found, f"there are no tables in {out}"
+    return found

@@ -1,0 +1,95 @@
+import json
+import os
+import time
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from coordinator.grid.board import StoreBoard
+from coordinator.grid.dashboard import render
+from coordinator.grid.reporter import Cancelled
+from coordinator.grid.status import Stage, Status, WorkerView
+from tests.grid.rig import drill, until
+
+
+def test_a_local_run_can_be_watched_and_cancelled(run_behind, rig, coordinator, store):
+    future = run_behind(drill(0, fault="error"), drill(1, seconds=600), workers=2, run_id="night-1a2b")
+    until(
+        lambda: StoreBoard(store).log("night-1a2b") and StoreBoard(store).status("night-1a2b").count("failed")
+    )
+    watcher = rig.coordinator("watch")
+    (status,) = json.loads(coordinator("status", "--json").stdout)
+    assert (status["state"], status["stages"][0]["running"]) == ("running", 1)
+    assert "1 of 2 slots busy" in coordinator("workers").stdout
+    assert "Traceback" in coordinator("logs", "1a2b").stdout
+    coordinator("cancel")
+    assert isinstance(future.exception(30), Cancelled)
+    assert "The run was cancelled" in rig.finish(watcher, status=1)
+
+
+def test_someone_elses_run_is_cancelled_only_by_force_and_a_dead_one_is_lost(coordinator, store):
+    board, now = StoreBoard(store), time.time()
+    board.post("theirs", "status", Status("theirs", "", "other@there", "running", now, now).to_json())
+    board.post("dead", "status", Status("dead", "", "other@there", "running", 0, 1).to_json())
+    assert [status.state for status in board.statuses()] == ["lost", "running"]
+    coordinator("cancel", status=2)
+    assert "belongs to other@there" in coordinator("cancel", "theirs", status=2).stderr
+    assert not board.fetch("theirs", "cancel")
+    coordinator("cancel", "theirs", "--force")
+    assert board.fetch("theirs", "cancel")
+
+
+def test_gc_spares_what_kept_runs_rest_on_and_what_is_not_ours(run, store, coordinator):
+    shared = drill(1)
+    run(old := drill(2, shared), kept := drill(3, shared))
+    run(kept)  # cached, so this run never looks its input up
+    stray = Path(store.url) / "results" / "mine" / "table.csv"
+    partial = Path(store.url) / "results" / kept.key[:2] / f"{kept.key}.arrays.0.partial"
+    stray.parent.mkdir()
+    for path in (stray, partial):
+        path.touch()
+        os.utime(path, (0, 0))
+    assert "Removed 1 files" in coordinator("gc").stdout
+    coordinator("gc", "--keep", 1, "--dry-run")
+    assert store.has(old.key)
+    coordinator("gc", "--keep", 1)
+    assert [store.has(job.key) for job in (shared, kept, old)] == [True, True, False]
+    assert (stray.exists(), partial.exists(), len(StoreBoard(store).runs())) == (True, False, 1)
+
+
+def screen(status, width=80, height=24):
+    console = Console(width=width, height=height, color_system=None)
+    with console.capture() as captured:
+        console.print(render(status, height))
+    return captured.get()
+
+
+@given(st.integers(0, 30), st.integers(0, 200), st.integers(0, 20), st.integers(0, 20), st.text(min_size=1))
+def test_the_dashboard_fits_80_by_24_whatever_it_shows(stages, workers, problems, rows, text):
+    status = Status("run", text, "me", "running", 0, 9, text, problems=[text] * problems, rows=[text] * rows)
+    status.stages = [Stage(f"{text}{number}", 10, 1, 2, 1, 3, 99.0) for number in range(stages)]
+    status.workers = [WorkerView(f"{text}{number}", 8, [(text * 40, 3.0)] * 2) for number in range(workers)]
+    shown = screen(status)
+    assert shown.count("\n") <= 24
+    assert "\x1b" not in shown
+    assert ("slots busy" in shown, "problems" in shown) == (workers > 0, problems > 0)
+
+
+def test_users_text_is_never_markup_or_an_escape():
+    text = "[red]<b>[/x]:smile:\x1b[2J"
+    status = Status(
+        "r",
+        text,
+        "me",
+        "running",
+        0,
+        1,
+        text,
+        [Stage(text, 1)],
+        [WorkerView("w", 1, [(text, 1)])],
+        [text],
+        [text],
+    )
+    assert screen(status, width=120).count(r"[red]<b>[/x]:smile:\x1b[2J") == 6

@@ -23,7 +23,7 @@ def starter_file(overview: Overview, folder: Path) -> str:
     _check_usable(overview, name)
     isolated = overview.words.total() < 1.2 * len(overview.survey.utterances)
     studies = [_recognition(overview, name, isolated)]
-    if not isolated and len(overview.words) >= 6:
+    if not isolated and _frequent(overview) >= 6:  # four for a task, and two as its gibberish
         studies.insert(0, _gibberish(overview, name))
     lines = [
         "# Run this with `coordinator submit`. Paths are relative to this file.",
@@ -52,6 +52,10 @@ def _check_usable(overview: Overview, name: str) -> None:
             f"needs aligning, but most of its words have no pronunciation ({examples}); give --dictionary"
         )
         raise InputError(problem, path)
+
+
+def _frequent(overview: Overview) -> int:
+    return sum(count >= ENOUGH_EXAMPLES for count in overview.words.values())
 
 
 def _quoted(text: object) -> str:
@@ -109,15 +113,17 @@ def _gibberish(overview: Overview, name: str) -> Iterator[str]:
 def _recognition(overview: Overview, name: str, isolated: bool) -> Iterator[str]:
     utterances = overview.survey.utterances
     speakers = len({utterance.speaker for utterance in utterances})
-    parts = Counter((field, each.fields.get(field)) for each in utterances for field in ("part", "split"))
+    size = len(overview.words) if isolated else min(max(_frequent(overview), 2), 20)
+    vocabulary = {word for word, _ in overview.words.most_common(size)}
+    usable = [each for each in utterances if not vocabulary.isdisjoint(each.words)]
+    parts = Counter((field, each.fields.get(field)) for each in usable for field in ("part", "split"))
     official = [field for field in ("part", "split") if parts[field, "test"] and parts[field, "train"]]
     yield "  # How often is each word recognised?"
     yield "  recognition:"
     yield "    kind: recognition"
     yield f"    corpus: {name}"
     if not isolated:
-        frequent = sum(count >= ENOUGH_EXAMPLES for count in overview.words.values())
-        yield f"    most_frequent: {min(max(frequent, 2), 20)}  # the vocabulary; or list it under `words`"
+        yield f"    most_frequent: {size}  # the vocabulary; or list it under `words`"
     if official:
         yield f"    split: {{test: {{{official[0]}: test}}}}  # the corpus's own test set"
     elif isolated and 2 <= speakers <= 10:

@@ -33,7 +33,7 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         try:
             for name in CORPORA:
-                _against_plain_loop(name, data / name, cache, repeats=5)
+                _against_plain_loop(name, data / name, cache, repeats=3)
             _growth(data / "librispeech", Path(scratch, "large"), cache)
         finally:
             os.environ.clear()

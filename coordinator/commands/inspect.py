@@ -1,6 +1,5 @@
 """`coordinator inspect`, and the options with which it and `init` take a corpus."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +36,6 @@ def inspect(
 
     The exit status is 2 if there is any.
     """
-    gc.disable()  # the process ends in a moment, and collecting would take a tenth of it
     from coordinator.corpora.overview import describe, look_over
 
     overview = look_over(

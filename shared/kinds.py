@@ -18,4 +18,9 @@ KINDS = {
     "align": Kind("worker.handlers.phones:align", 1),
     "train": Kind("worker.handlers.recognition:train", 1),
     "rank": Kind("worker.handlers.recognition:rank", 1),
+    "retrain": Kind("worker.handlers.phones:retrain", 1),
+    "cut": Kind("worker.handlers.patterns:cut", 1),
+    "rate": Kind("worker.handlers.patterns:rate", 1),
+    "search": Kind("worker.handlers.patterns:search", 1),
+    "decode": Kind("worker.handlers.patterns:decode", 1),
 }

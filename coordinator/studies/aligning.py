@@ -61,7 +61,8 @@ def align(
         raise SettingError(
             f"no recording has a transcript and at most {LONGEST_CLIP:.0f} s to align", "corpus"
         )
-    frames = aligner_frames(corpora, {clip.place: clip for clip in [*training, *clips]}.values())
+    frames = aligner_frames(corpora, training)
+    frames.add(clips)
     model = phone_model(training, frames, lexicon, "aligner")
     shards = speaker_sets(clips, SHARD_SECONDS)
     jobs = [alignment(model, shard, frames, lexicon) for shard in shards]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from coordinator.corpora.corpus import Lexicon, Utterance
+from coordinator.studies.recognisers import Recogniser
 from coordinator.studies.speech import Clip, Frames, speaker_sets
 from shared.jobs import Job
 from shared.training import PHONE_MIXTURES, phone_passes
@@ -13,7 +14,13 @@ PIECE_SECONDS = 20.0  # a longer recording is cut between words, where its timin
 LONGEST_CLIP = 180.0  # seconds; aligning takes time and memory by the square of the length
 SECONDS_PER_HOUR_AND_PASS = 1.5
 
-PHONE_SETTINGS = {"mixtures": PHONE_MIXTURES, "silence": True, "fmllr": True, "context": True}
+PHONE_SETTINGS = {
+    "mixtures": PHONE_MIXTURES,
+    "silence": True,
+    "fmllr": True,
+    "self_training": True,
+    "context": True,
+}
 
 
 def sentence_clips(utterances: Iterable[Utterance]) -> list[Clip]:
@@ -43,14 +50,7 @@ def phone_model(
     lexicons = [lexicon_for(shard, lexicon) for shard in shards]
     passes = phone_passes(settings["mixtures"], adapt=settings["fmllr"], context=settings["context"])
     if len(shards) == 1:
-        params = {
-            "recogniser": "phone-hmm",
-            "settings": {**settings, "phones": phones},
-            "lexicon": lexicons[0],
-        }
-        return Job(
-            "train", params, {"examples": sets}, stage="train", label=label, cost=len(passes) * _cost(clips)
-        )
+        return Recogniser("phone-hmm", {**settings, "phones": phones}, lexicons[0]).training(sets, label)
 
     model: list[Job] = []
     observed: list[Job] = []

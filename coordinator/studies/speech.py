@@ -100,8 +100,13 @@ class Frames:
             features.deltas,
         )
         self._homes: dict[tuple[str, str, float, float], tuple[Job, int]] = {}
-        for shard in _shards(clips):
-            job = self._extraction(shard, reference)
+        self._reference = reference
+        self.add(clips)
+
+    def add(self, clips: Iterable[Clip]) -> None:
+        """These get shards of their own, which leaves the others' keys as they are."""
+        for shard in _shards(clip for clip in clips if clip.place not in self._homes):
+            job = self._extraction(shard)
             self._homes.update((clip.place, (job, row)) for row, clip in enumerate(shard))
 
     def gathered(self, clips: Sequence[Clip], typical: Sequence[float] = ()) -> Job:
@@ -124,12 +129,12 @@ class Frames:
             "gather", params, {"shards": list(shards)}, stage="gather", label=label, cost=0.01 * len(shards)
         )
 
-    def _extraction(self, shard: list[Clip], reference: bool) -> Job:
+    def _extraction(self, shard: list[Clip]) -> Job:
         files = [(audio, list(own)) for audio, own in groupby(shard, lambda clip: clip.utterance.audio)]
         params = {
             "front_end": self.front_end._asdict(),
             "plugins": plugins.requirement("features", self.front_end.kind),
-            "reference": reference,
+            "reference": self._reference,
             "stretches": [
                 [[clip.utterance.channel, clip.start, clip.end] for clip in own] for _, own in files
             ],

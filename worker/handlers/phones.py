@@ -6,7 +6,7 @@ from operator import add
 import numpy as np
 
 from shared.results import Result, Task
-from shared.training import PHONE_STATES, Pass
+from shared.training import PHONE_STATES, Pass, passes_from_alignment
 from worker.models import training
 from worker.models.acoustic import AcousticModel
 from worker.models.alignment import Alignment, align_adapting
@@ -42,7 +42,7 @@ def update(task: Task) -> Result:
 
 
 def align(task: Task) -> Result:
-    """Each frame's context, and rows of [clip, label, first frame, end frame] for the words and phones."""
+    """Rows of [clip, label, first frame, end frame] for the words and phones."""
     model, clips = (
         AcousticModel.from_arrays(task.inputs["model"][0]),
         Clips.from_arrays(*task.inputs["clips"]),
@@ -63,7 +63,6 @@ def align(task: Task) -> Result:
     )
     return Result(
         {
-            "contexts": found.contexts,
             "failed": failed,
             "misfit": misfit,
             "units": inventory.names,
@@ -71,6 +70,18 @@ def align(task: Task) -> Result:
             "phones": _segments(np.where(units > SILENCE, units, -1), new_phone, bounds),
         }
     )
+
+
+def retrain(task: Task) -> Result:
+    """A model of these clips alone, started from another model's alignment of them."""
+    guide, clips = (
+        AcousticModel.from_arrays(task.inputs["model"][0]),
+        Clips.from_arrays(*task.inputs["clips"]),
+    )
+    lexicon, passes = task.params["lexicon"], passes_from_alignment(task.params["mixtures"])
+    start = Progress(align_adapting(guide, clips, lexicon, rounds=1)[0].contexts, np.empty(0))
+    model, remarks = training.train(guide.inventory, clips, lexicon, passes, start)
+    return Result(model.to_arrays(), remarks=remarks)
 
 
 def _model(task: Task, width: int) -> AcousticModel:

@@ -35,7 +35,17 @@ def rank(task: Task) -> Result:
                 f"the recogniser '{task.params['recogniser']}' gave no score for some clip and word"
             )
         scores[rows] = np.clip(given, -1e30, 1e30)
-    return ranked(clips, scores, vocabulary, recogniser.remarks)
+    costs = _costs(len(model["weights"]), clips) if task.params["costs"] else {}
+    return ranked(clips, scores, vocabulary, recogniser.remarks, **costs)
+
+
+def _costs(gaussians: int, clips: Clips) -> dict[str, np.ndarray]:
+    """The columns that set a GMM-HMM beside the pattern recognisers."""
+    return {
+        "phone_rank": np.full(len(clips), np.nan),
+        "patterns": np.full(len(clips), gaussians),
+        "comparisons": gaussians * clips.sequences.lengths,
+    }
 
 
 def _recogniser(task: Task) -> Recogniser:

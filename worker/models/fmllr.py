@@ -3,6 +3,8 @@
 The target is one Gaussian a state. That lets frames be pooled by state, at a fortieth of the usual cost.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from worker.compiled import kernel
@@ -20,18 +22,23 @@ def estimate(model: AcousticModel, clips: Clips, states: np.ndarray) -> np.ndarr
     """A transform [A b] for each speaker, in sorted order, from each frame's state."""
     target, data = model.mixtures.collapsed(), clips.sequences
     speech = np.where(states < FIRST_SPEECH_STATE, -1, states)
-    return np.array([_transform(target, data.frames[rows], speech[rows]) for rows in _speaker_rows(clips)])
+    speakers = (rows_of(data.bounds, members) for members in groups_of(clips.speaker).values())
+    return np.array([_transform(target, data.frames[rows], speech[rows]) for rows in speakers])
 
 
 def transformed(clips: Clips, transforms: np.ndarray) -> Clips:
-    frames = np.empty_like(clips.sequences.frames)
-    for rows, transform in zip(_speaker_rows(clips), transforms.astype(np.float32), strict=True):
-        frames[rows] = clips.sequences.frames[rows] @ transform[:, :-1].T + transform[:, -1]
+    """With no transforms, the clips as they are."""
+    if not len(transforms):
+        return clips
+    source, frames = clips.sequences.frames, np.empty_like(clips.sequences.frames)
+    _, speakers = np.unique(clips.speaker, return_inverse=True)
+    changes = np.flatnonzero(np.diff(speakers, prepend=-1, append=-1))
+    for first, last in pairwise(changes):  # each run of one speaker's clips
+        rows = slice(clips.sequences.bounds[first], clips.sequences.bounds[last])
+        transform = transforms[speakers[first]].astype(np.float32)
+        np.matmul(source[rows], transform[:, :-1].T, out=frames[rows])
+        frames[rows] += transform[:, -1]
     return clips.with_frames(frames)
-
-
-def _speaker_rows(clips: Clips) -> list[np.ndarray]:
-    return [rows_of(clips.sequences.bounds, members) for members in groups_of(clips.speaker).values()]
 
 
 def _transform(target: Mixtures, frames: np.ndarray, states: np.ndarray) -> np.ndarray:

@@ -100,15 +100,16 @@ def word_scores(
 
 def best_cells(
     fits: np.ndarray, units: np.ndarray, moves: Moves, lead: float | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The frames and units whose fits the best path of one clip through one chain takes in.
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The score of one clip's best path through one chain, and the frames and units whose fits it takes in.
 
     `lead` is the score of each frame before the first unit, if there may be any.
     """
     frames = fits.shape[1]
     opening = np.arange(frames + 1) * (IMPOSSIBLE / frames if lead is None else lead)
     rows = np.tile(opening.astype(np.float32), (len(units) + 1, 1))
-    return _trace(np.ascontiguousarray(fits), units, *moves, rows)
+    cells = _trace(np.ascontiguousarray(fits), units, *moves, rows)
+    return rows[-1, -1], *cells
 
 
 def _common(first: tuple[int, ...], second: tuple[int, ...]) -> int:

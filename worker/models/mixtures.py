@@ -122,14 +122,13 @@ class Mixtures:
 
         A frame occupies few states, so scoring just those again costs less than keeping all the scores.
         """
-        all_terms = _terms(frames, self._centre)
         sums = np.zeros(self._coefficients.shape)
         for state in np.flatnonzero(np.diff(occupancy.bounds)):
             gaussians = slice(self.bounds[state], self.bounds[state + 1])
             coefficients, last = self._coefficients[gaussians], occupancy.bounds[state + 1]
             for start in range(occupancy.bounds[state], last, BLOCK_FRAMES):
                 entries = slice(start, min(start + BLOCK_FRAMES, last))
-                terms = all_terms.take(occupancy.rows[entries], axis=0)
+                terms = _terms(frames.take(occupancy.rows[entries], axis=0), self._centre)
                 scores = coefficients @ terms.T
                 _share_out(scores, occupancy.shares[entries])
                 sums[gaussians] += scores @ terms
@@ -200,10 +199,12 @@ def _terms(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
     width = len(centre)
     terms = np.empty((len(frames), 1 + 2 * width), np.float32)
     for t in range(len(frames)):
+        frame, linear, squared = frames[t], terms[t, 1:], terms[t, 1 + width :]
         terms[t, 0] = 1
         for d in range(width):
-            x = frames[t, d] - centre[d]
-            terms[t, 1 + d], terms[t, 1 + width + d] = x, x * x
+            linear[d] = frame[d] - centre[d]
+        for d in range(width):
+            squared[d] = linear[d] * linear[d]
     return terms
 
 

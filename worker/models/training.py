@@ -15,10 +15,9 @@ from worker.models.inventory import Inventory, Lexicon
 from worker.models.mixtures import Mixtures, Occupancy, split_moments, variance_floor
 from worker.models.tying import tie
 
-FLOOR_SHARE = 0.05
+FLOOR_SHARE = 0.15
 FRAMES_PER_GAUSSIAN = 60
 MAP_PRIOR_FRAMES = 15.0  # how many frames each Gaussian of the unadapted model is worth
-MAP_PASSES = 3
 
 
 class Progress(NamedTuple):
@@ -57,7 +56,7 @@ def observe(
     model: AcousticModel, clips: Clips, lexicon: Lexicon, step: Pass, before: Progress, silence: bool = True
 ) -> tuple[Statistics, Progress]:
     contexts, transforms = before
-    adapted = fmllr.transformed(clips, transforms) if len(transforms) else clips
+    adapted = fmllr.transformed(clips, transforms)
     if step.realign:
         contexts = align(model, adapted, lexicon, silence).contexts
     if step.adapt:
@@ -117,13 +116,13 @@ def unaligned_remarks(clips: int, unaligned: int) -> list[str]:
     return [f"{unaligned} of {clips} training clips did not align, and were not used"] if unaligned else []
 
 
-def map_adapted(model: AcousticModel, clips: Clips, contexts: np.ndarray) -> AcousticModel:
+def map_adapted(model: AcousticModel, clips: Clips, contexts: np.ndarray, passes: int) -> AcousticModel:
     """Move each Gaussian towards one speaker's aligned frames, the further the more of them it sees."""
     prior, mixtures = model.mixtures, model.mixtures
     counts = MAP_PRIOR_FRAMES * prior.weights * prior.sizes.repeat(prior.sizes)
     prior_moments = counts[:, None] * prior.expected_moments()
     occupancy = Occupancy.of_path(model.states_of(contexts), prior.states)
-    for _ in range(MAP_PASSES):
+    for _ in range(passes):
         moments = mixtures.moments(clips.sequences.frames, occupancy)
         mixtures, _ = mixtures.updated(prior_moments + moments, prior.variances.min(axis=0))
     return replace(model, mixtures=mixtures)

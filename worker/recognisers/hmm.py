@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -17,9 +18,11 @@ from worker.models.lattice import Chains, Moves, batches, word_scores
 from worker.models.sequences import Sequences, groups_of
 from worker.recognisers import Recogniser
 
-FRAMES_PER_WORD_STATE = 3.5
-SKIP = -15.0  # nats for passing over a state, so that a clip shorter than its word still gets a score
-ADAPTATION_ROUNDS = 3
+# A word has this many states times the root of its usual frames: long words shrink the most when hurried.
+STATES_PER_ROOT_FRAME = 1.8
+SKIP = -25.0  # nats for passing over a state, so that a clip shorter than its word still gets a score
+FMLLR_ROUNDS, SELF_TRAINING_ROUNDS = 3, 2
+TRUSTED = 0.8  # share of an even part of the guesses that one word may give to adaptation
 
 
 class _Hmm(Recogniser):
@@ -43,22 +46,44 @@ class _Hmm(Recogniser):
         acoustic = AcousticModel.from_arrays(model)
         lexicon, rounds = self._lexicon(acoustic.inventory.names.tolist()), 2 * self.settings["fmllr"]
         alignment, adapted = align_adapting(acoustic, examples, lexicon, rounds, self.settings["silence"])
-        return training.map_adapted(acoustic, adapted, alignment.contexts).to_arrays()
+        return training.map_adapted(acoustic, adapted, alignment.contexts, passes=3).to_arrays()
 
     def score(self, model: Arrays, clips: Clips, vocabulary: Sequence[str]) -> np.ndarray:
-        """With fMLLR, each round takes its own guesses as transcripts and adapts to them."""
         acoustic, lexicon = AcousticModel.from_arrays(model), self._lexicon(vocabulary)
         spelt = acoustic.inventory.spell(lexicon)
         chains = Chains.of(
             [[acoustic.states_of(np.array(c)).tolist() for c in spelt.get(w, ())] for w in vocabulary]
         )
-        adapted, scores = clips, self._scores(acoustic, clips.sequences, chains, len(vocabulary))
-        for _ in range(ADAPTATION_ROUNDS if self.settings["fmllr"] else 0):
-            guessed = replace(adapted, word=np.array(vocabulary)[scores.argmax(axis=1)])
+        scores = self._scores(acoustic, clips.sequences, chains, len(vocabulary))
+        for own in groups_of(clips.speaker).values():
+            if clips.sequences.lengths[own].sum() >= fmllr.LEAST_FRAMES:
+                scores[own] = self._rescored(acoustic, clips.take(own), scores[own], chains, vocabulary)
+        return scores
+
+    def _rescored(
+        self,
+        model: AcousticModel,
+        clips: Clips,
+        scores: np.ndarray,
+        chains: Chains,
+        vocabulary: Sequence[str],
+    ) -> np.ndarray:
+        """One speaker's scores, after rounds of taking the surest guesses as transcripts and adapting to them."""
+        lexicon, lengths, settings = self._lexicon(vocabulary), clips.sequences.lengths, self.settings
+        rounds = [False] * FMLLR_ROUNDS * settings["fmllr"] + [True] * SELF_TRAINING_ROUNDS * settings[
+            "self_training"
+        ]
+        own_model, own_clips = model, clips
+        for self_training in rounds:
+            guessed = replace(own_clips, word=np.array(vocabulary)[scores.argmax(axis=1)])
             spoken = {word: lexicon.get(word, ()) for word in guessed.word.tolist()}
-            states = acoustic.states_of(align(acoustic, guessed, spoken, self.settings["silence"]).contexts)
-            adapted = fmllr.transformed(clips, fmllr.estimate(acoustic, clips, states))
-            scores = self._scores(acoustic, adapted.sequences, chains, len(vocabulary))
+            contexts = align(own_model, guessed, spoken, settings["silence"]).contexts
+            contexts[~_trusted(scores, lengths).repeat(lengths)] = -1
+            if settings["fmllr"]:
+                own_clips = fmllr.transformed(clips, fmllr.estimate(model, clips, model.states_of(contexts)))
+            if self_training:
+                own_model = training.map_adapted(model, own_clips, contexts, passes=1)
+            scores = self._scores(own_model, own_clips.sequences, chains, len(vocabulary))
         return scores
 
     def _scores(self, model: AcousticModel, data: Sequences, chains: Chains, words: int) -> np.ndarray:
@@ -73,15 +98,25 @@ class _Hmm(Recogniser):
         return scores
 
 
+def _trusted(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Each word's surest guesses. A word that is guessed too often has probably swallowed another,
+    and learning from all its guesses would fix that mistake for good."""
+    margins = np.ptp(np.partition(scores, max(scores.shape[1] - 2, 0))[:, -2:], axis=1) / lengths
+    guesses, trusted = groups_of(scores.argmax(axis=1)), np.zeros(len(scores), bool)
+    for own in guesses.values():
+        quota = ceil(TRUSTED * min(len(own), len(scores) / len(guesses)))
+        trusted[own[np.argsort(-margins[own], kind="stable")[:quota]]] = True
+    return trusted
+
+
 class WordHmm(_Hmm):
     def _inventory(self, examples: Clips) -> Inventory:
-        lengths = examples.sequences.lengths
+        usual = {
+            word: np.median(examples.sequences.lengths[own]) for word, own in groups_of(examples.word).items()
+        }
+        states = {word: int(STATES_PER_ROOT_FRAME * np.sqrt(frames)) for word, frames in usual.items()}
         return Inventory.of(
-            {
-                word: self.settings["states"]
-                or int(np.clip(np.median(lengths[own]) / FRAMES_PER_WORD_STATE, 3, 20))
-                for word, own in groups_of(examples.word).items()
-            }
+            dict.fromkeys(states, self.settings["states"]) if self.settings["states"] else states
         )
 
     def _passes(self) -> list[Pass]:

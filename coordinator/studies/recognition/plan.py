@@ -9,6 +9,7 @@ from coordinator.studies.aligning import spoken_lexicon, with_word_timings
 from coordinator.studies.features import Features
 from coordinator.studies.outcome import Cell, Outcome, Plan, Unfinished
 from coordinator.studies.phones import phone_model, sentence_clips
+from coordinator.studies.recognisers import Recogniser
 from coordinator.studies.recognition.folds import Fold, inner_folds, outer_folds
 from coordinator.studies.recognition.settings import Recognition
 from coordinator.studies.recognition.systems import System, systems
@@ -22,7 +23,6 @@ from coordinator.studies.speech import (
     word_clips,
 )
 from coordinator.studies.vocabulary import Vocabulary, require_pronunciations
-from shared import plugins
 from shared.errors import SettingError
 from shared.jobs import Job
 from shared.store import Store
@@ -84,17 +84,6 @@ def plan(settings: Recognition, corpora: Mapping[str, Corpus], store: Store) -> 
     return Outcome(cells, counts, list(dict.fromkeys(notes)), audio_of(bench.words), details)
 
 
-def ranking_job(
-    recogniser: str, settings: Mapping[str, Any], lexicon: Lexicon, vocabulary: Sequence[str], **job: Any
-) -> Job:
-    return Job(
-        "rank",
-        {**_recogniser_params(recogniser, settings, lexicon), "vocabulary": vocabulary},
-        stage="rank",
-        **job,
-    )
-
-
 class _Bench:
     """A corpus's words and their frames, on which any system can be tried on any fold."""
 
@@ -114,23 +103,12 @@ class _Bench:
         for clips in speaker_sets(fold.test, SET_SECONDS):
             speakers = {clip.utterance.speaker for clip in clips}
             labelled = [clip for clip in fold.adapt if clip.utterance.speaker in speakers]
-            inputs = {
-                "model": [model],
-                "clips": [self._word_frames(system.features).gathered(clips)],
-                "adaptation": self._sets(labelled, system.features),
-            }
-            lexicon = self.spellings if system.recogniser == "phone-hmm" else {}
-            cost = len(clips) * len(self._vocabulary) * (5e-4 if system.recogniser == "dtw" else 5e-5)
-            job = ranking_job(
-                system.recogniser,
-                system.settings,
-                lexicon,
-                self._vocabulary,
-                inputs=inputs,
-                label=label,
-                cost=cost,
+            recogniser = Recogniser(
+                system.recogniser, system.settings, self.spellings if system.recogniser == "phone-hmm" else {}
             )
-            rankings.append(job)
+            tested = self._word_frames(system.features).gathered(clips)
+            adaptation = self._sets(labelled, system.features)
+            rankings.append(recogniser.ranking(model, tested, adaptation, self._vocabulary, label))
         return Trial(model, rankings)
 
     def description(self, system: System, fold: Fold) -> dict[str, Any]:
@@ -146,16 +124,8 @@ class _Bench:
         if system.recogniser == "phone-hmm":
             frames = self._sentence_frames(system.features)
             return phone_model(self._sentences(fold), frames, self._lexicon, label, system.settings)
-        params = _recogniser_params(system.recogniser, system.settings, {})
-        cost = sum(clip.seconds for clip in fold.train) / 1000
-        return Job(
-            "train",
-            params,
-            {"examples": self._sets(fold.train, system.features)},
-            stage="train",
-            label=label,
-            cost=cost,
-        )
+        recogniser = Recogniser(system.recogniser, system.settings, {})
+        return recogniser.training(self._sets(fold.train, system.features), label)
 
     def _sentences(self, fold: Fold) -> list[Clip]:
         """Phones are learnt from whole recordings: those all of whose vocabulary words are training words."""
@@ -170,15 +140,6 @@ class _Bench:
 
     def _sets(self, clips: Sequence[Clip], features: Features) -> list[Job]:
         return [self._word_frames(features).gathered(part) for part in speaker_sets(clips, SET_SECONDS)]
-
-
-def _recogniser_params(name: str, settings: Mapping[str, Any], lexicon: Lexicon) -> dict[str, Any]:
-    return {
-        "recogniser": name,
-        "settings": settings,
-        "lexicon": lexicon,
-        "plugins": plugins.requirement("recognisers", name),
-    }
 
 
 def _vocabulary(settings: Recognition, corpus: Corpus) -> list[str]:

@@ -65,7 +65,9 @@ class Recognition(Settings):
     silence: Several[bool] = Field([True])
     """word-hmm and phone-hmm: allow silence around a word."""
     fmllr: Several[bool] = Field([True])
-    """word-hmm and phone-hmm: adapt to each test speaker's audio, without its labels."""
+    """word-hmm and phone-hmm: fit a feature transform to each test speaker, without labels."""
+    self_training: Several[bool] = Field([True])
+    """word-hmm and phone-hmm: then adapt the model to its own surest guesses of that speaker's words."""
     context: Several[bool] = Field([True])
     """phone-hmm: model each phone by its neighbours in the word."""
     templates: Several[Annotated[int, Field(ge=1)]] = Field([100])
@@ -81,7 +83,11 @@ class Recognition(Settings):
 
     def choices(self, recogniser: str) -> dict[str, list[Any]]:
         """The values to try of each setting that applies to a recogniser."""
-        hmm: dict[str, list[Any]] = {"silence": self.silence, "fmllr": self.fmllr}
+        hmm: dict[str, list[Any]] = {
+            "silence": self.silence,
+            "fmllr": self.fmllr,
+            "self_training": self.self_training,
+        }
         match recogniser:
             case "word-hmm":
                 return {"states": self.states or [None], "mixtures": self.mixtures or [WORD_MIXTURES], **hmm}

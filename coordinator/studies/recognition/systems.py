@@ -23,7 +23,9 @@ class System(NamedTuple):
         unlabelled = {"speaker": ["their mean and variance"]}.get(self.features.normalise, [])
         if self.settings.get("fmllr") is True:
             unlabelled.append("an fMLLR transform")
-        uses = [f"their test words, without labels, for {' and '.join(unlabelled)}"] if unlabelled else []
+        if self.settings.get("self_training") is True:
+            unlabelled.append("MAP adaptation to its own guesses")
+        uses = [f"their test words, without labels, for {', '.join(unlabelled)}"] if unlabelled else []
         if adapts:
             uses.append("their adaptation words, with labels")
         return f"Of each test speaker's other audio, {self.label} uses {', and '.join(uses) or 'none'}."

@@ -22,7 +22,8 @@ class Rig:
     """Starts processes in a folder, each with a log, and kills them all at the end."""
 
     def __init__(self, folder, **environment):
-        self.folder, self.environment = Path(folder), os.environ | environment
+        self.folder = Path(folder)
+        self.environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])} | environment
         self._logs = {}
 
     def __enter__(self):
@@ -62,6 +63,15 @@ class Rig:
             process.wait(seconds)
         assert process.returncode == status, self.output(process)
         return self.output(process)
+
+    def redis(self, port=None, *options, within=()):
+        """Start a Redis that keeps nothing on disk. Gives it, and its URL on loopback."""
+        port = port or free_ports(1)[0]
+        server = self.start(
+            *within, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", *options
+        )
+        self.expect(server, "Ready to accept")
+        return server, f"redis://127.0.0.1:{port}/0"
 
     def s3(self, host="127.0.0.1", within=()):
         """Start SeaweedFS with one bucket, put its keys in the environment, and give a store's address."""
@@ -137,6 +147,11 @@ def is_dead(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
 def running_jobs(url):

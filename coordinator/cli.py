@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import pkgutil
 import sys
@@ -73,6 +74,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack a letter of some word
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()
     except InputError as error:

@@ -11,12 +11,13 @@ from typer import Option
 # Both are in the working directory: an experiment file or a corpus may well be read-only.
 DEFAULT_STORE = ".speechgrid"
 DEFAULT_OUT = Path("results")
+STORE_VARIABLE, BROKER_VARIABLE = "SPEECHGRID_STORE", "SPEECHGRID_BROKER"
 
 StoreOption = Annotated[
     str,
     Option(
         "--store",
-        envvar="SPEECHGRID_STORE",
+        envvar=STORE_VARIABLE,
         metavar="URL",
         help="Where the results of jobs are kept: a folder or s3://bucket/prefix.",
     ),
@@ -25,14 +26,14 @@ BrokerOption = Annotated[
     str | None,
     Option(
         "--broker",
-        envvar="SPEECHGRID_BROKER",
+        envvar=BROKER_VARIABLE,
         metavar="URL",
         help="The Redis that the workers listen to. Without it, jobs run on this machine.",
     ),
 ]
 WorkersOption = Annotated[
     int | None,
-    Option("--workers", min=1, metavar="N", help="Processes on this machine. By default one for each core."),
+    Option("--workers", min=1, metavar="N", help="Processes, without --broker. By default one a core."),
 ]
 OutOption = Annotated[
     Path,

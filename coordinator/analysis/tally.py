@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import prod, sqrt
+from functools import cached_property
+from math import hypot, prod, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,48 +41,62 @@ def unit_sums(
 
 @dataclass(frozen=True)
 class Mean:
-    """A mean, with what each unit adds to it and its value in each draw."""
+    """A mean over words, split into what each unit adds to it in each draw."""
 
     units: np.ndarray  # their names, sorted
-    parts: np.ndarray  # add up to the mean
-    sizes: np.ndarray  # add up to 1
-    draws: np.ndarray
+    parts: np.ndarray  # draws × units; a row adds up to that draw's mean
+    sizes: np.ndarray  # each unit's share of the words
 
     def __sub__(self, other: "Mean") -> "Mean":
         places, units = pd.factorize(np.concatenate([self.units, other.units]), sort=True)
-        parts = np.bincount(places, np.concatenate([self.parts, -other.parts]))
-        sizes = np.bincount(places, np.concatenate([self.sizes, other.sizes])) / 2
-        return Mean(units, parts, sizes, self.draws - other.draws)
+        parts = [np.bincount(places, row) for row in np.hstack([self.parts, -other.parts])]
+        return Mean(
+            units, np.array(parts), np.bincount(places, np.concatenate([self.sizes, other.sizes])) / 2
+        )
 
     @property
     def value(self) -> float:
-        return float(self.draws.mean())
+        return float(self.parts.sum(axis=1).mean())
 
-    @property
+    @cached_property
     def draw_variance(self) -> float:
-        return float(self.draws.var(ddof=1)) / len(self.draws) if len(self.draws) > 1 else 0.0
+        """What draws add by being better or worse throughout; the units' spread has their scatter."""
+        draws, units = self.parts.shape
+        if min(draws, units) < 2:
+            return 0.0
+        means = self.parts.sum(axis=1)
+        scatter = (self.parts - np.outer(means, self.sizes)).var(axis=0, ddof=1).sum() * units / (units - 1)
+        return max(0.0, float(means.var(ddof=1) - scatter)) / draws
 
     @property
     def margin(self) -> float:
         """Half of the 95% interval, from the spread of the units and that of the draws."""
-        units = len(self.parts)
+        return self._margin(self.draw_variance)
+
+    @property
+    def margin_of_units(self) -> float:
+        return self._margin(0.0)
+
+    def _margin(self, draw_variance: float) -> float:
+        draws, units = self.parts.shape
         if units < 2:
             return np.nan
-        residuals = self.parts - self.value * self.sizes
-        between_units = float(np.square(residuals).sum()) * units / (units - 1)
-        variance = between_units + self.draw_variance
+        residuals = self.parts.mean(axis=0) - self.value * self.sizes
+        unit_variance = float(np.square(residuals).sum()) * units / (units - 1)
+        variance = unit_variance + draw_variance
         if variance < 1e-24:
             return 0.0
         # Satterthwaite's degrees of freedom.
-        doubt = between_units**2 / (units - 1) + self.draw_variance**2 / max(1, len(self.draws) - 1)
+        doubt = unit_variance**2 / (units - 1) + draw_variance**2 / max(1, draws - 1)
         return t_quantile(variance**2 / doubt) * sqrt(variance)
 
     @property
     def p(self) -> float:
         """Of a paired difference. The sum is shrunk by as much as the draws add to its spread."""
-        spread = float(np.square(self.parts).sum())
+        differences = self.parts.mean(axis=0)
+        spread = float(np.square(differences).sum())
         shrinkage = sqrt(spread / (spread + self.draw_variance)) if spread else 0.0
-        return sign_flip_p(self.parts, self.value * shrinkage)
+        return sign_flip_p(differences, self.value * shrinkage)
 
 
 class Tally:
@@ -103,42 +118,40 @@ class Tally:
         self._trial = np.repeat(
             [place[p.draw, p.target] for p in parts], [len(p.totals["tested"]) for p in parts]
         )
-        _, self._draw, targets = np.unique(
-            [draw for draw, _ in trials], return_inverse=True, return_counts=True
-        )
-        self._weights = 1 / (np.bincount(self._trial, self.totals["tested"]) * targets[self._draw])
+        draws = [draw for draw, _ in trials]
+        _, self._first_trials, targets = np.unique(draws, return_index=True, return_counts=True)
+        self._weights = 1 / (np.bincount(self._trial, self.totals["tested"]) * np.repeat(targets, targets))
         self.draws, self.targets = len(targets), int(targets.max())
         self.tested = round(self.totals["tested"].sum() / self.draws)
 
     def value(self, measure: str) -> float:
-        return float(self._in_each_draw(measure).mean())
+        return float((np.bincount(self._trial, self.totals[measure]) * self._weights).sum()) / self.draws
 
     def mean(self, measure: str, unit: str) -> Mean:
         units, names = pd.factorize(self.names[unit], sort=True)
         shape = len(self._weights), len(names)
 
-        def added_by_units(name: str) -> np.ndarray:
-            counts = np.bincount(self._trial * len(names) + units, self.totals[name], prod(shape)).reshape(
-                shape
-            )
-            return (counts * self._weights[:, None]).sum(axis=0) / self.draws
+        def parts(name: str) -> np.ndarray:
+            counts = np.bincount(self._trial * len(names) + units, self.totals[name], prod(shape))
+            return np.add.reduceat(counts.reshape(shape) * self._weights[:, None], self._first_trials)
 
-        return Mean(names, added_by_units(measure), added_by_units("tested"), self._in_each_draw(measure))
+        return Mean(names, parts(measure), parts("tested").mean(axis=0))
 
     def share(self, measure: str, name: str) -> dict[str, float]:
         """With Wilson's interval for the number of independent words that would be as uncertain."""
         mean = self.mean(measure, self.interval_unit)
-        share, margin = round(mean.value, 12), mean.margin
+        share, margin = round(mean.value, 12), mean.margin_of_units
         worth = share * (1 - share) * (Z / margin) ** 2 if margin > 0 and 0 < share < 1 else self.tested
         low, high = wilson(share, min(worth, self.tested))
+        if mean.margin > margin:
+            of_draws = sqrt(mean.margin**2 - margin**2)
+            low = max(0.0, share - hypot(share - low, of_draws))
+            high = min(1.0, share + hypot(high - share, of_draws))
         return {name: share, f"{name}_low": low, f"{name}_high": high}
-
-    def _in_each_draw(self, measure: str) -> np.ndarray:
-        return np.bincount(self._draw, np.bincount(self._trial, self.totals[measure]) * self._weights)
 
 
 def paired(first: Tally | None, second: Tally | None, measure: str) -> dict[str, Any]:
-    """The first system less the second, on the same words. None stands for a system with missing cells."""
+    """The first system less the second, on the same words and draws. None stands for missing cells."""
     if first is None or second is None:
         return {"missing": True}
     unit = first.test_unit

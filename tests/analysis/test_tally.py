@@ -67,6 +67,15 @@ def test_draws_that_disagree_widen_the_interval_and_weaken_the_test():
     assert paired(steady, rival, "hit")["p"] < 0.001 < 0.05 < paired(unsteady, rival, "hit")["p"]
 
 
+def test_draws_that_only_scatter_add_no_variance():
+    words, random = spoken(1, 50), np.random.default_rng(0)
+    hits = random.random(200) < 0.8
+    shuffled = tally(words, *(random.permutation(hits) for _ in range(3)))
+    assert shuffled.mean("hit", "recordings").draw_variance == 0
+    one_more_error = np.where(np.arange(200) == hits.argmax(), False, hits)
+    assert tally(words, hits, one_more_error).mean("hit", "recordings").draw_variance == pytest.approx(0)
+
+
 def test_targets_weigh_the_same_however_many_words_they_have():
     few, many = spoken(1, 5), spoken(2, 50).query("speaker == 's1'")
     both = Tally(

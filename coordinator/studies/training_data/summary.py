@@ -27,8 +27,10 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
         dict.fromkeys(w.labels["adaptation"] for w in sorted(wholes, key=lambda w: w.labels["minutes"]))
     )
     runs = grouped(wholes, lambda whole: System.of(whole.labels))
-    # The paper's order of rows; within a row, the plan's.
-    systems = sorted(runs, key=lambda s: (s.speakers, sets.index(s.adaptation), not s.support))
+    # The paper's order of rows; within a row, its own decoders first.
+    systems = sorted(
+        runs, key=lambda s: (s.speakers, sets.index(s.adaptation), not s.support, s.recogniser == "phone-hmm")
+    )
     reduced = dict(
         zip(systems, reduce_each([runs[s] for s in systems], partial(_reduce, store=store)), strict=True)
     )

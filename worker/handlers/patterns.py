@@ -5,19 +5,21 @@ measure distances serve many models at once.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from shared.errors import InputError
 from shared.results import Result, Task
 from worker.handlers.ranking import ranked
 from worker.models.clips import Clips
 from worker.models.decoders import Decoder, Dtw, Mwld, frame_fits
-from worker.models.patterns import THIRDS, Patterns, nearest
+from worker.models.patterns import FAR, THIRDS, Patterns, metric, nearest
 from worker.models.sequences import Sequences, bounds_of, rows_of
 from worker.models.usefulness import learn, survivors
 
 BLOCK_CELLS = 1 << 17  # models times frames in one search, which bounds its memory
+STRANGER = 0.1  # added to a support pattern's squared distance in a model that has the target's own too
 
 
 def cut(task: Task) -> Result:
@@ -52,13 +54,14 @@ def cut(task: Task) -> Result:
 
 def rate(task: Task) -> Result:
     """R, P and U of each model's patterns, from recognising the words of one pattern job."""
-    patterns, sources, first_clips = _database(task)
+    patterns, projection, sources, first_clips = _database(task)
     own, part, phones = (
         task.inputs["patterns"][task.params["part"]],
         task.params["part"],
         len(task.params["phones"]),
     )
     kept = np.array([np.isin(sources, model) for model in task.params["models"]])
+    handicaps = _handicaps(kept, sources < task.params["support"])
     decoders = {name: _decoder(name, task.params) for name in task.params["decoders"]}
     records = {name: np.zeros((len(kept), 3, len(sources))) for name in decoders}
 
@@ -70,7 +73,9 @@ def rate(task: Task) -> Result:
     done = 0
     for block in Sequences(own["word_frames"], own["word_bounds"]).blocks(BLOCK_CELLS // len(kept) // 2):
         here, done = slice(done, done + len(block)), done + len(block)
-        neighbours = nearest(block.frames, patterns, phones, kept, clips[here].repeat(block.lengths))
+        neighbours = nearest(
+            block.frames @ projection, patterns, phones, handicaps, clips[here].repeat(block.lengths)
+        )
         for model, (squares, found) in enumerate(zip(*neighbours, strict=True)):
             fits = frame_fits(squares, np.bincount(patterns.phones[kept[model]], minlength=phones))
             for name, decoder in decoders.items():
@@ -86,18 +91,18 @@ def rate(task: Task) -> Result:
 
 def search(task: Task) -> Result:
     """Every model's hypotheses for a run of the test words."""
-    patterns, sources, _ = _database(task)
+    patterns, projection, sources, _ = _database(task)
     models, phones = task.params["models"], len(task.params["phones"])
     data = Clips.from_arrays(*task.inputs["clips"]).sequences.take(np.arange(*task.params["words"]))
     masks = np.array([_kept(task, model, patterns, sources) for model in models])
     distinct = {mask.tobytes(): mask for mask in masks}  # the decoders of an unpruned model share one
     places = [list(distinct).index(mask.tobytes()) for mask in masks]
-    decoders = {model["decoder"]: None for model in models}
-    decoder_of = {name: _decoder(name, task.params) for name in decoders}
+    handicaps = _handicaps(np.array(list(distinct.values())), sources < task.params["support"])
+    decoder_of = {name: _decoder(name, task.params) for name in {model["decoder"] for model in models}}
 
     found: list[list[Sequences]] = [[] for _ in models]
     for block in data.blocks(2 * BLOCK_CELLS // len(distinct)):
-        squares = nearest(block.frames, patterns, phones, np.array(list(distinct.values()))).squares
+        squares = nearest(block.frames @ projection, patterns, phones, handicaps).squares
         for model, mask, place, parts in zip(models, masks, places, found, strict=True):
             fits = frame_fits(squares[place], np.bincount(patterns.phones[mask], minlength=phones))
             hypotheses = decoder_of[model["decoder"]].hypotheses(fits, block.bounds)
@@ -135,13 +140,26 @@ def decode(task: Task) -> Result:
     )
 
 
-def _database(task: Task) -> tuple[Patterns, np.ndarray, np.ndarray]:
-    """All the inputs' patterns, the input that each came from, and each input's first clip."""
+class _Database(NamedTuple):
+    patterns: Patterns  # projected
+    projection: np.ndarray
+    sources: np.ndarray  # the input that each pattern came from
+    first_clips: np.ndarray  # of each input
+
+
+def _database(task: Task) -> _Database:
+    """All the inputs' patterns, under the metric that the support's give."""
     inputs = task.inputs["patterns"]
     parts = [Patterns(*(part[name] for name in Patterns._fields)) for part in inputs]
-    counts = [int(part["clip_count"]) for part in inputs]
+    first_clips = bounds_of(int(part["clip_count"]) for part in inputs)
+    support = Patterns.joined(parts[: task.params["support"]], first_clips)
+    if not len(support.phones):
+        raise InputError("none of the support speakers' recordings aligned, so there are no patterns")
+    projection, patterns = metric(support), Patterns.joined(parts, first_clips)
     sources = np.arange(len(parts)).repeat([len(part.phones) for part in parts])
-    return Patterns.joined(parts, counts), sources, bounds_of(counts)
+    return _Database(
+        patterns._replace(vectors=patterns.vectors @ projection), projection, sources, first_clips
+    )
 
 
 def _kept(task: Task, model: Mapping[str, Any], patterns: Patterns, sources: np.ndarray) -> np.ndarray:
@@ -154,6 +172,11 @@ def _kept(task: Task, model: Mapping[str, Any], patterns: Patterns, sources: np.
             record, patterns.phones[kept], model["pruning"], model["share"], task.params["seed"]
         )
     return kept
+
+
+def _handicaps(kept: np.ndarray, is_support: np.ndarray) -> np.ndarray:
+    has_own = (kept & ~is_support).any(axis=1, keepdims=True)
+    return np.where(kept, STRANGER * (is_support & has_own), FAR).astype(np.float32)
 
 
 def _decoder(name: str, params: Mapping[str, Any]) -> Decoder:

@@ -9,11 +9,13 @@ from worker.models.lattice import LANES, Chains, Moves, batches, best_cells, wor
 from worker.models.patterns import THIRDS
 from worker.models.sequences import Sequences, bounds_of, rows_of
 
-# Speech fills about this many of the features' dimensions, so density falls by this power of distance.
-DIMENSIONS = 12.0
-WORST_FIT = -15.0  # nats; also the fit of a phone that has no pattern
-DTW_SKIP = -3.0  # nats for fitting two thirds into one frame
-MWLD_SOFTNESS = 0.2
+NATS_PER_DISTANCE = 20.0
+CROWDING = 1 / 30  # the power of a phone's pattern count by which its distances are stretched
+WORST_FIT = -25.0  # nats; also the fit of a phone that has no pattern
+# Nats for each move. Entering pays, or a short word would match a long one by passing over its brief sounds.
+DTW_MOVES = (1.0, 0.0, -1.0)
+MWLD_SOFTNESS = 0.06  # the power that flattens likelihoods, so that runners-up still count
+MWLD_CONTINUATION = 0.15
 
 Spellings = Sequence[Sequence[Sequence[int]]]  # each word's pronunciations, as phone indices
 
@@ -21,19 +23,12 @@ Spellings = Sequence[Sequence[Sequence[int]]]  # each word's pronunciations, as 
 def frame_fits(squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The log-likelihood of each phone's each third in each frame, with the best at 0: [frame, phone, third].
 
-    This is the nearest-neighbour estimate of density. Dividing by the phone's count of patterns keeps
-    a frequent phone from winning just because one of its many patterns is always near.
+    A frequent phone has some pattern near any frame, so its distances are stretched a little.
     """
-    squares = np.maximum(squares, np.float32(1e-6))
-    fits = (
-        np.float32(-DIMENSIONS / 2) * np.log(squares)
-        - np.log(np.maximum(counts, 1), dtype=np.float32)[:, None, None] * PRIOR
-    )
+    stretch = (np.maximum(counts, 1) ** CROWDING * NATS_PER_DISTANCE).astype(np.float32)
+    fits = np.sqrt(np.abs(squares)) * -stretch[:, None, None]
     fits -= fits.max(axis=(0, 1))
     return np.ascontiguousarray(np.maximum(fits, WORST_FIT, out=fits).transpose(2, 0, 1))
-
-
-PRIOR = 1.0
 
 
 class Decoder(ABC):
@@ -89,7 +84,7 @@ class Dtw(Decoder):
 
     def __init__(self, spellings: Spellings, phones: int):
         super().__init__(spellings)
-        self.moves, self.lead, self.nats = Moves.of(phones * THIRDS, (0, 0, DTW_SKIP), (1, 1, 1)), None, 1.0
+        self.moves, self.lead, self.nats = Moves.of(phones * THIRDS, DTW_MOVES, (1, 1, 1)), None, 1.0
 
     def hypotheses(self, fits: np.ndarray, bounds: np.ndarray) -> Sequences:
         return Sequences(fits.reshape(len(fits), -1), bounds)
@@ -105,7 +100,7 @@ class Mwld(Decoder):
     """A step is a segment, a unit is a phone, and a hypothesis is a likelihood from 0 to 1 for the best.
 
     A likely hypothesis takes `substitution_reduction` units off the cost of reading the segment as that
-    phone. It takes the same share off inserting the segment after that phone, since phones outlast segments.
+    phone. It also takes a small share off inserting the segment after that phone, as phones outlast segments.
     """
 
     def __init__(self, spellings: Spellings, phones: int, constants: Mapping[str, float], frame_step: float):
@@ -115,7 +110,7 @@ class Mwld(Decoder):
         costs = (-unit * full, -insertion, -constants["deletion"])
         refunds = (
             unit * reduction,
-            insertion * reduction / (full or 1),
+            insertion * MWLD_CONTINUATION,
             unit * constants["deletion_reduction"],
         )
         self.moves, self.lead, self.nats = Moves.of(phones, costs, refunds), -insertion, 100.0

@@ -9,8 +9,9 @@ from worker.compiled import kernel, larger
 from worker.models.distances import as_points, as_queries
 
 THIRDS = 3  # a pattern keeps the middle frame of each third of a spoken phone
-FAR = 1e20  # the squared distance to a pattern that may not be used
+FAR = np.float32(1e20)  # the squared distance to a pattern that may not be used
 BLOCK_QUERIES, BLOCK_PATTERNS = 192, 1024
+MOST_DIMENSIONS = 26
 
 
 class Patterns(NamedTuple):
@@ -19,12 +20,32 @@ class Patterns(NamedTuple):
     clips: np.ndarray  # the clip that each pattern was cut from; never falling
 
     @classmethod
-    def joined(cls, parts: Sequence["Patterns"], clip_counts: Sequence[int]) -> "Patterns":
-        offsets = np.cumsum([0, *clip_counts])
+    def joined(cls, parts: Sequence["Patterns"], first_clips: np.ndarray) -> "Patterns":
         moved = [
-            part._replace(clips=part.clips + offset) for part, offset in zip(parts, offsets, strict=False)
+            part._replace(clips=part.clips + first) for part, first in zip(parts, first_clips, strict=False)
         ]
         return cls(*map(np.concatenate, zip(*moved, strict=True)))
+
+
+def metric(patterns: Patterns) -> np.ndarray:
+    """A projection in which distance tells phones apart: linear discriminants, weighted by their worth.
+
+    It is scaled so that a frame lies about 1 from the mean of its kind, whatever the features.
+    """
+    vectors = patterns.vectors.reshape(-1, patterns.vectors.shape[-1]).astype(float)
+    kinds = (patterns.phones[:, None] * THIRDS + np.arange(THIRDS)).ravel()
+    means = (
+        np.column_stack([np.bincount(kinds, column)[kinds] for column in vectors.T])
+        / np.bincount(kinds)[kinds, None]
+    )
+    within, between = (np.atleast_2d(np.cov(part.T, bias=True)) for part in (vectors - means, means))
+    ridge = 1e-3 * np.diag(np.diag(within + between) + 1e-6)
+    whitening = np.linalg.inv(np.linalg.cholesky(within + ridge)).T
+    ratios, directions = np.linalg.eigh(whitening.T @ (between + ridge) @ whitening)
+    weights = (ratios / (1 + ratios))[-MOST_DIMENSIONS:] ** 0.25
+    return (whitening @ directions[:, -MOST_DIMENSIONS:] * weights / np.linalg.norm(weights)).astype(
+        np.float32
+    )
 
 
 class Neighbours(NamedTuple):
@@ -35,14 +56,19 @@ class Neighbours(NamedTuple):
 
 
 def nearest(
-    frames: np.ndarray, patterns: Patterns, phones: int, kept: np.ndarray, own_clips: np.ndarray | None = None
+    frames: np.ndarray,
+    patterns: Patterns,
+    phones: int,
+    handicaps: np.ndarray,
+    own_clips: np.ndarray | None = None,
 ) -> Neighbours:
-    """Search several models at once, each a row of `kept` that says which patterns it has.
+    """Search several models at once, so that each distance is computed once, whichever models need it.
 
-    Every distance is computed once, whichever models need it. `own_clips` gives each frame a clip whose
-    patterns it may not use; only then is it also noted which pattern was the nearest.
+    A model is a row of `handicaps`: what it adds to each pattern's squared distance, FAR if it lacks it.
+    `own_clips` gives each frame a clip whose patterns it may not use; only then is it also noted which
+    pattern was the nearest.
     """
-    origin = frames.mean(axis=0)
+    origin, kept = frames.mean(axis=0), handicaps < FAR
     queries, shape = as_queries(frames - origin), (phones, THIRDS, len(kept), len(frames))
     squares = np.full(shape, FAR, np.float32)
     found = np.full(shape if own_clips is not None else (*shape[:-1], 0), -1, np.int32)
@@ -54,7 +80,7 @@ def nearest(
             spans = np.column_stack(
                 [usable.argmax(1), (len(members) - usable[:, ::-1].argmax(1)) * usable.any(1)]
             )
-            handicaps = np.where(usable, 0, FAR).astype(np.float32, order="C")
+            added = np.ascontiguousarray(handicaps[:, members])
             barred = np.zeros((len(frames), 2), np.int64)
             if own_clips is not None:
                 barred[:] = np.searchsorted(patterns.clips[members], own_clips[:, None] + [0, 1])
@@ -68,7 +94,7 @@ def nearest(
                         distances,
                         first,
                         barred,
-                        handicaps,
+                        added,
                         spans,
                         members,
                         squares[phone, third],
@@ -94,7 +120,7 @@ def _keep_nearest(
         for model in range(len(spans)):
             low, high = spans[model, 0], spans[model, 1]
             row, handicap = distances[offset, low:high], handicaps[model, low:high]
-            least = np.float32(FAR)
+            least = FAR
             for i in range(len(row)):
                 least = -larger(-least, -(row[i] + handicap[i]))
             if least < squares[model, frame]:

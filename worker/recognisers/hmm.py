@@ -68,7 +68,7 @@ class _Hmm(Recogniser):
         chains: Chains,
         vocabulary: Sequence[str],
     ) -> np.ndarray:
-        """One speaker's scores, after rounds of taking the surest guesses as transcripts and adapting to them."""
+        """One speaker's scores, after rounds of adapting to the surest guesses as if they were labels."""
         lexicon, lengths, settings = self._lexicon(vocabulary), clips.sequences.lengths, self.settings
         rounds = [False] * FMLLR_ROUNDS * settings["fmllr"] + [True] * SELF_TRAINING_ROUNDS * settings[
             "self_training"

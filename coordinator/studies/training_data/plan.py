@@ -20,7 +20,7 @@ from shared.store import Store
 
 NOTES = [
     "All phone timings are model-labelled, by an aligner trained on the scenario's support speakers alone.",
-    "Every recogniser takes the mean and variance of the target's test words out of them, without their labels.",
+    "Normalising by speaker uses the mean and variance of the target's test words, without their labels.",
 ]
 PHONE_HMM_NOTE = (
     "phone-hmm also fits fMLLR and MAP to its own guesses of the test words. With support, it adapts to "
@@ -115,7 +115,7 @@ def _test_words(
     frames: Frames,
     store: Store,
 ) -> Plan[tuple[dict[str, list[Clip]], list[str]]]:
-    """Each target's test words. Held-out ones with no timings are cut once, so all scenarios test the same."""
+    """Each target's test words. Those with no timings are cut once, so all scenarios test the same."""
     if not isinstance(count := settings.target.test, int):
         return {division.speaker: division.listed_words for division in divisions}, []
     untimed = ([each for each in division.held_out if not word_clips([each])] for division in divisions)

@@ -119,7 +119,7 @@ class Scenarios:
             Job(
                 "search",
                 {
-                    **self._decoding,
+                    **self._searching,
                     "models": models,
                     "words": [first, first + len(words)],
                     "seed": self.settings.seed,
@@ -135,13 +135,13 @@ class Scenarios:
 
     @cached_property
     def _ratings(self) -> dict[str, list[Job]]:
-        """For each adaptation set, the jobs that rate the patterns of its two scenarios: with support first."""
+        """For each adaptation set, the jobs that rate its two scenarios' patterns: with support first."""
         decoders = [name for name in self.settings.recognisers if name != "phone-hmm"]
         ratings = {}
         for name, clips in self.adaptation.items():
             parts = self._sources(Scenario(True, name))
             everything, own = list(range(len(parts))), list(range(len(self._patterns[None]), len(parts)))
-            params = {**self._decoding, "decoders": decoders, "models": [everything, own]}
+            params = {**self._searching, "decoders": decoders, "models": [everything, own]}
             cost = (
                 _seconds(clips) / len(own) / 2 * (_seconds(self.support) + _seconds(clips)) * SECONDS_PER_PAIR
             )
@@ -229,6 +229,10 @@ class Scenarios:
             "mwld": self.settings.mwld.model_dump(),
             "step": self.frames.front_end.step,
         }
+
+    @property
+    def _searching(self) -> dict[str, Any]:
+        return {**self._decoding, "support": len(self._patterns[None])}
 
     def _label(self, entry: Entry) -> str:
         with_support, name = entry.scenario

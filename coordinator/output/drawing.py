@@ -41,7 +41,7 @@ STYLE: dict[Any, Any] = {
     "legend.labelspacing": 0.2,
 }
 # In inches. Fixed margins cost nothing, while a layout engine draws each figure twice.
-WIDTH, PANEL_HEIGHT, LEFT, RIGHT, TOP, BOTTOM, GAP = 8.0, 2.0, 0.8, 0.2, 0.65, 0.55, 0.62
+WIDTH, PANEL_HEIGHT, LEFT, RIGHT, TOP, BOTTOM, GAP = 8.0, 2.0, 0.7, 0.55, 0.65, 0.55, 0.62
 
 
 def as_png(figure: Figure) -> bytes:
@@ -78,7 +78,7 @@ def panels(canvas: Canvas, titles: Sequence[str], x: str, y: str, *, same_scale:
         top=1 - TOP / height,
         bottom=BOTTOM / height,
         hspace=GAP / PANEL_HEIGHT,
-        wspace=0.2,
+        wspace=0.28,
     )
     made: list[Axes] = []
     for at, title in enumerate(titles):

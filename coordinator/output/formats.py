@@ -74,7 +74,7 @@ def _parquet(pieces: Callable[[], Iterable["pa.Table"]], path: Path) -> None:
 
     tables = iter(pieces())
     first = next(tables, pa.table({}))
-    with path.open("wb") as file, pq.ParquetWriter(file, first.schema) as writer:
+    with path.open("wb") as file, pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
         for table in chain([first], tables):
             writer.write_table(table.select(first.column_names).cast(first.schema))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,12 +28,13 @@ class Column(NamedTuple):
 def show(console: Console, name: str, findings: Findings) -> None:
     console.print()
     console.rule(_text(name, "bold"), align="left", style="dim")
-    for table in findings.tables:
-        if table.headline:
+    headlines = (table for table in findings.tables if table.headline)
+    for caption, tables in groupby(headlines, lambda table: table.caption):
+        for table in tables:
             say(console, f"\n{table.title}", "bold")
             for grid in _grids(table, console.width):
                 console.print(grid)
-            say(console, table.caption, "dim")
+        say(console, caption, "dim")
     for at, note in enumerate(findings.notes):
         say(console, note if at else f"\n{note}")
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_METHODS = 6
 MOST_FEATURES = 2
+NUDGE = 0.02  # sideways, so that formulae that score the same do not hide each other
 BLUE, RED, GREEN, PINK = COLOURS[:4]
 ACCURACY = "Top-1 accuracy (%)"
 
@@ -47,7 +48,7 @@ def curves(rows: Mapping[System, Row]) -> Iterator[Figure]:
             "pruning",
             "Accuracy against the share pruned",
             "What removing patterns costs in the scenarios with the most speech. A formula is worth having "
-            f"only where it lies above random. Bars are 95% intervals.{rest}",
+            f"only where it lies above random. Bars are 95% intervals, drawn slightly apart.{rest}",
             partial(_pruning, rows, pruned),
             size_for(len(pruned)),
         )
@@ -71,8 +72,9 @@ def _pruning(rows: Mapping[System, Row], scenarios: Sequence[list[System]], canv
     for axes, systems in zip(grid, scenarios, strict=True):
         by_formula = grouped(systems, lambda system: system.pruning)
         start = by_formula.pop(NONE, [])
-        for (formula, line), colour in zip(by_formula.items(), cycle(COLOURS)):
-            points = [(100 * s.share, rows[s]) for s in sorted(start + line, key=lambda s: s.share)]
+        for at, ((formula, line), colour) in enumerate(zip(by_formula.items(), cycle(COLOURS))):
+            nudge = 1 + NUDGE * (at - (len(by_formula) - 1) / 2)
+            points = [(100 * s.share * nudge, rows[s]) for s in sorted(start + line, key=lambda s: s.share)]
             style = {"color": GREY, "linestyle": "--"} if formula == RANDOM else {"color": colour}
             _line(axes, points, label=formula, **style)
     legend(canvas)
@@ -119,17 +121,24 @@ def of_the_paper(
     caption = f"Each dot is a test word, at the height of its place among the {vocabulary:,} words ranked."
     yield figure(2, "the rank of each test word", caption, "dtw", "Test word", "Rank", _ranks)
     if decoders := [s.recogniser for s in plain if s.recogniser != "phone-hmm"]:
-        caption = (
-            "Words whose phones rank well among the phoneme hypotheses also rank well in the dictionary."
-        )
+        caption = "A rising line means that poor phoneme hypotheses go with poor word hypotheses."
         x, y = "Word's place in the dictionary (%; 100 is worst)", "Mean rank of the right phones"
         recogniser = "dtw" if "dtw" in decoders else decoders[0]
         yield figure(3, "phoneme hypotheses against word rank", caption, recogniser, x, y, _phones)
     caption = (
         "The bold line is the share of test words at each rank or better. The thin lines are the mean "
-        "probabilities of the right word and of the strongest hypothesis, for words of about that rank."
+        "probabilities of the right word and of the strongest hypothesis, for words of about that rank, "
+        "in % on the right-hand scale."
     )
-    yield figure(4, "ranks and probabilities", caption, "mwld", "Rank of the right word", "%", _probabilities)
+    yield figure(
+        4,
+        "ranks and probabilities",
+        caption,
+        "mwld",
+        "Rank of the right word",
+        "Test words (%)",
+        _probabilities,
+    )
 
 
 def _ranks(axes: "Axes", words: pd.DataFrame, vocabulary: int) -> None:
@@ -157,13 +166,16 @@ def _probabilities(axes: "Axes", words: pd.DataFrame, vocabulary: int) -> None:
     for chosen, colour, label in ((ranks <= 5, RED, "Words, top 5"), (ranks >= 5, BLUE, "Words, the rest")):
         axes.step(ranks[chosen], within[chosen], where="post", linewidth=2.5, color=colour, label=label)
     means = words.groupby(_octave(words))[["rank", "word_probability", "guess_probability"]].mean()
+    right = axes.twinx()
     for column, marker, colour, label in (
         ("word_probability", "o", GREEN, "P(right word)"),
         ("guess_probability", "x", PINK, "P(strongest)"),
     ):
-        axes.plot(means["rank"], 100 * means[column], marker=marker, linewidth=1, color=colour, label=label)
+        right.plot(means["rank"], 100 * means[column], marker=marker, linewidth=1, color=colour, label=label)
     axes.set_xscale("log")
-    axes.set_ylim(-3, 103)
+    axes.set_ylim(0, 103)
+    right.set_ylim(0, 150 * means["guess_probability"].max() or 1)
+    right.tick_params(labelcolor=GREEN, length=0)
     _plain_ticks(axes.xaxis)
 
 

@@ -90,7 +90,8 @@ def _scenarios(tests: Tests, measure: str, tested: str) -> Iterator[Table]:
     yield Table(
         f"scenarios-{measure}",
         f"What helps, in {TITLES[measure]}",
-        f"The first scenario less the second, in points, without pruning. * marks p < 0.05. {tested}",
+        f"The first scenario less the second, in points, without pruning. * marks p < 0.05. {tested} "
+        "The intervals have no correction, so one may exclude 0 without a mark.",
         ["Gain from", "First", "Second", *methods],
         [
             [*pair, *(starred(points(cells[pair, m], "difference"), cells[pair, m]) for m in methods)]

@@ -4,15 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
 from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.corpora.dictionary import pronunciations
 from coordinator.corpora.layouts import NeedsPattern
 from coordinator.corpora.loading import Survey, survey
-from coordinator.corpora.settings import CorpusSettings
+from coordinator.corpora.settings import CorpusSettings, from_options
 from coordinator.corpora.tree import Tree
-from shared.errors import InputError
 
 ONE_SPEAKER = ' (if there are more, give each a folder, or a pattern such as "{speaker}_*.wav")'
 MOST_LISTED = 12
@@ -29,11 +26,7 @@ class Overview(NamedTuple):
 
 def look_over(**options: Any) -> Overview:
     """The options are a corpus's settings as the command line gave them."""
-    try:
-        settings = CorpusSettings.model_validate({key: value for key, value in options.items() if value})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}") from None
+    settings = from_options(**options)
     tree, guessed = Tree(settings.path), False
     try:
         found = survey(tree, settings, digests=False)

@@ -1,10 +1,11 @@
 """One block under `corpora:`."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from coordinator.settings import ExistingPath, Settings, Several
+from shared.errors import InputError
 
 LayoutName = Literal[
     "pattern",
@@ -46,3 +47,12 @@ class CorpusSettings(Settings):
     """The TextGrid tier of the phones. By default found by name."""
     sa_sentences: bool = False
     """TIMIT: keep SA1 and SA2, which every speaker reads."""
+
+
+def from_options(**options: Any) -> CorpusSettings:
+    """A corpus's settings as the command line gave them."""
+    try:
+        return CorpusSettings.model_validate({key: value for key, value in options.items() if value})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}") from None

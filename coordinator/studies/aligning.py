@@ -17,6 +17,7 @@ from shared.front_end import FrontEnd
 from shared.jobs import Job
 from shared.store import Store
 
+LEAST_SPEECH = 60.0  # seconds; from less, a flat start finds no phones and its timings are noise
 LEAST_KNOWN = 0.5  # share of the spoken words that must have a pronunciation
 
 
@@ -61,6 +62,9 @@ def align(
         raise SettingError(
             f"no recording has a transcript and at most {LONGEST_CLIP:.0f} s to align", "corpus"
         )
+    if (seconds := sum(clip.seconds for clip in training)) < LEAST_SPEECH:
+        cause = f"{seconds:.0f} s of transcribed speech is too little to train an aligner"
+        raise SettingError(f"{cause}; `coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
     frames = aligner_frames(corpora, training)
     frames.add(clips)
     model = phone_model(training, frames, lexicon, "aligner")

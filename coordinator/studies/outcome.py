@@ -10,13 +10,14 @@ T = TypeVar("T")
 
 # A plan yields jobs in waves, and is resumed when each job of a wave, with its inputs, has ended either way.
 Plan = Generator[Sequence[Job], None, T]
+Labels = dict[str, str | int | float | bool]
 
 
 @dataclass(frozen=True)
 class Cell:
     """One job's table of per-word scores. Cells with equal labels are parts of one whole."""
 
-    labels: dict[str, str | int | float | bool]
+    labels: Labels
     scores: str  # the job's key
     model: str | None = None  # the key of the job whose arrays are the trained model
 

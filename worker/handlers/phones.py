@@ -7,6 +7,7 @@ import numpy as np
 
 from shared.results import Result, Task
 from shared.training import PHONE_STATES, Pass, passes_from_alignment
+from worker.handlers.speech import typical_of
 from worker.models import training
 from worker.models.acoustic import AcousticModel
 from worker.models.alignment import Alignment, align_adapting
@@ -29,7 +30,9 @@ def observe(task: Task) -> Result:
         model, clips, lexicon, Pass(*task.params["pass"]), before, silence
     )
     tally = np.array([len(clips), training.count_unaligned(clips, progress)])
-    return Result({**statistics._asdict(), **progress._asdict(), "tally": tally})
+    return Result(
+        {**statistics._asdict(), **progress._asdict(), **typical_of(task.inputs["clips"]), "tally": tally}
+    )
 
 
 def update(task: Task) -> Result:
@@ -38,7 +41,7 @@ def update(task: Task) -> Result:
     before = _model(task, statistics.moments.shape[1] // 2)
     model, remarks = training.update(before, statistics, Pass(*task.params["pass"]))
     unused = training.unaligned_remarks(*sum(shard["tally"] for shard in shards))
-    return Result(model.to_arrays(), remarks=[*remarks, *unused])
+    return Result({**model.to_arrays(), **typical_of(shards)}, remarks=[*remarks, *unused])
 
 
 def align(task: Task) -> Result:

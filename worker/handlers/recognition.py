@@ -6,6 +6,7 @@ from shared import plugins
 from shared.errors import InputError
 from shared.results import Result, Task
 from worker.handlers.ranking import ranked
+from worker.handlers.speech import typical_of
 from worker.models.clips import Clips
 from worker.models.sequences import groups_of
 from worker.recognisers import Recogniser
@@ -14,7 +15,7 @@ from worker.recognisers import Recogniser
 def train(task: Task) -> Result:
     recogniser = _recogniser(task)
     model = recogniser.train(Clips.from_arrays(*task.inputs["examples"]))
-    return Result(model, remarks=recogniser.remarks)
+    return Result({**model, **typical_of(task.inputs["examples"])}, remarks=recogniser.remarks)
 
 
 def rank(task: Task) -> Result:

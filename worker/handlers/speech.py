@@ -1,5 +1,6 @@
 """From audio to frames, and from shards of frames to the sets that models train and test on."""
 
+from collections.abc import Iterable
 from pkgutil import resolve_name
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from shared import plugins
 from shared.errors import InputError
 from shared.front_end import FrontEnd
-from shared.results import Result, Task
+from shared.results import Arrays, Result, Task
 from worker.audio import read_stretches
 from worker.features.cepstra import with_deltas
 from worker.features.normalise import normalised, speech_moments
@@ -43,7 +44,7 @@ def gather(task: Task) -> Result:
     clips = Clips(sequences, *(np.array(task.params[name]) for name in COLUMNS))
     scope = task.params["normalise"]
     if scope == "none":
-        return Result(clips.to_arrays())
+        return Result({**clips.to_arrays(), "typical": np.empty(0)})
 
     groups = [rows_of(sequences.bounds, group) for group in groups_of(getattr(clips, scope)).values()]
     moments = [speech_moments(sequences.frames[group]) for group in groups]
@@ -53,3 +54,8 @@ def gather(task: Task) -> Result:
             sequences.frames[group], own, typical if scope == "speaker" else None
         )
     return Result({**clips.to_arrays(), "typical": typical})
+
+
+def typical_of(sets: Iterable[Arrays]) -> Arrays:
+    """What a model keeps of its training speech, so that a single new word can be normalised like it."""
+    return {"typical": np.sum([part["typical"] for part in sets], axis=0)}

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coordinator.corpora.corpus import Corpus, Lexicon
 from coordinator.studies.aligning import spoken_lexicon, with_word_timings
 from coordinator.studies.features import Features
-from coordinator.studies.outcome import Cell, Outcome, Plan, Unfinished
+from coordinator.studies.outcome import Cell, Labels, Outcome, Plan, Unfinished
 from coordinator.studies.phones import phone_model, sentence_clips
 from coordinator.studies.recognisers import Recogniser
 from coordinator.studies.recognition.folds import Fold, inner_folds, outer_folds
@@ -59,7 +59,8 @@ def plan(settings: Recognition, corpora: Mapping[str, Corpus], store: Store) -> 
         if system.swept
     }
     yield [
-        job for jobs in [*(trial.rankings for trial in trials.values()), *rehearsals.values()] for job in jobs
+        *(job for trial in trials.values() for job in (trial.model, *trial.rankings)),
+        *(job for jobs in rehearsals.values() for job in jobs),
     ]
 
     right = {place: _right(jobs, store) for place, jobs in rehearsals.items()}
@@ -68,14 +69,17 @@ def plan(settings: Recognition, corpora: Mapping[str, Corpus], store: Store) -> 
         system = compared[s]
         rivals = [r for r, rival in enumerate(compared) if rival.recogniser == system.recogniser]
         chosen = s == max(rivals, key=lambda rival: right.get((rival, f), 0))
-        labels = {
+        labels: Labels = {
             "recogniser": system.recogniser,
             "settings": system.swept,
             "fold": folds[f].name,
             "chosen": chosen,
         }
-        cells += [Cell(labels, job.key, trial.model.key) for job in trial.rankings]  # type: ignore[arg-type]
-        models[trial.model.key] = bench.description(system, folds[f])
+        cells += [Cell(labels, job.key, trial.model.key) for job in trial.rankings]
+        models[trial.model.key] = {
+            "features": bench.features(system).model_dump(),
+            "settings": system.settings,
+        }
 
     notes += [system.speaker_note(bool(settings.split.adapt)) for system in compared]
     notes += _fold_notes(folds, compared)
@@ -111,14 +115,8 @@ class _Bench:
             rankings.append(recogniser.ranking(model, tested, adaptation, self._vocabulary, label))
         return Trial(model, rankings)
 
-    def description(self, system: System, fold: Fold) -> dict[str, Any]:
-        """What it takes to use a fold's model on new audio."""
-        frames = self._word_frames(system.features)
-        return {
-            "features": frames.features.model_dump(),
-            "settings": system.settings,
-            "typical_of": frames.gathered(speaker_sets(fold.train, SET_SECONDS)[0]).key,
-        }
+    def features(self, system: System) -> Features:
+        return self._word_frames(system.features).features
 
     def _model(self, system: System, fold: Fold, label: str) -> Job:
         if system.recogniser == "phone-hmm":

@@ -7,7 +7,7 @@ from statistics import mean
 from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.corpora.dictionary import read_dictionary
 from coordinator.studies.aligning import aligner_frames, read_alignments, spoken_lexicon
-from coordinator.studies.outcome import Cell, Outcome, Plan
+from coordinator.studies.outcome import Cell, Labels, Outcome, Plan
 from coordinator.studies.phones import alignment, phone_model, sentence_clips
 from coordinator.studies.speech import Clip, Frames, audio_of, data_counts, with_rate, word_clips
 from coordinator.studies.training_data.scenarios import Dictionary, Scenarios
@@ -73,7 +73,7 @@ def plan(settings: TrainingData, corpora: Mapping[str, Corpus], store: Store) ->
                 settings, dictionary, clips, adaptation, test, frames, aligner, plain, label
             )
             for ((with_support, adapted), recogniser, pruning, share), job in scenarios.jobs():
-                labels: dict[str, str | int | float | bool] = {
+                labels: Labels = {
                     "support": count * with_support,
                     "adaptation": adapted or "none",
                     "minutes": minutes[adapted] if adapted else 0.0,

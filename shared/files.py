@@ -131,10 +131,15 @@ class Bucket:
             self._s3.rm_file(f"{self._root}/{name}")
 
     def below(self, folder: str) -> Iterator[Entry]:
-        with _reaching(self.url, Exception):
+        try:
             found = self._s3.find(f"{self._root}/{folder}/", detail=True)
+        except Exception as error:  # a missing bucket too
+            raise StoreUnavailable(f"cannot list the store: {error}", self.url) from None
         for path, info in found.items():
-            yield Entry(path.removeprefix(f"{self._root}/"), info["size"], info["LastModified"].timestamp())
+            if info["type"] == "file":
+                yield Entry(
+                    path.removeprefix(f"{self._root}/"), info["size"], info["LastModified"].timestamp()
+                )
 
     def each(self, operation: Callable[[str], T], names: Iterable[str]) -> list[T]:
         """Many at once, since each is mostly a wait for the network."""

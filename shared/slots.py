@@ -172,5 +172,5 @@ class Slot:
             return ""
         self._output.seek(max(0, size - LOG_LIMIT))
         printed = self._output.read().decode(errors="replace")
-        self._output.truncate(0)
+        self._output.truncate(self._output.seek(0))  # the slot shares this position
         return printed

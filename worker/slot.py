@@ -1,5 +1,6 @@
 """Run jobs one after another: fetch the inputs, call the handler, store the result."""
 
+import errno
 import faulthandler
 import socket
 import sys
@@ -51,6 +52,8 @@ def attempt(ticket: Ticket) -> Report:
     except MemoryError:
         return report("crashed", "it ran out of memory", traceback.format_exc())
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):  # as in Numba's cache
+            return report("no store", f"a disk is full: {error}")
         return report("failed", f"{type(error).__name__}: {error}", traceback.format_exc())
     return report("done", seconds=receipt.seconds, headline=receipt.headline)
 

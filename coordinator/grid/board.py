@@ -6,7 +6,7 @@ from typing import Any
 
 from coordinator.grid.status import Event, Status
 from shared.errors import InputError, suggestion
-from shared.store import Store, run_file
+from shared.store import FORMAT, Store, run_file
 
 
 class Board(ABC):
@@ -22,12 +22,14 @@ class Board(ABC):
     def _read(self, run: str, name: str) -> bytes | None: ...
 
     def post(self, run: str, name: str, value: Any) -> None:
-        self._write(run, name, json.dumps(value).encode())
+        self._write(run, name, json.dumps({"format": FORMAT, name: value}).encode())
 
     def fetch(self, run: str, name: str) -> Any:
+        """None if it is absent, damaged, or from a later release."""
         try:
-            return json.loads(self._read(run, name) or b"null")
-        except ValueError:
+            posted = json.loads(self._read(run, name) or b"")
+            return posted[name] if posted["format"] <= FORMAT else None
+        except (ValueError, LookupError, TypeError):
             return None
 
     def status(self, run: str) -> Status | None:

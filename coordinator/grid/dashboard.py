@@ -23,7 +23,8 @@ class Dashboard:
         for event in events:
             if event.level == "failure":  # above the dashboard, where it stays
                 self._console.print(Text(printable(in_full(event)), "red"), soft_wrap=True)
-        self._live.update(render(status, self._console.height - 1), refresh=True)
+        # The cursor rests on an empty line, where an echoed ^C cannot wrap and shift the rest.
+        self._live.update(Group(render(status, self._console.height - 1), Text()), refresh=True)
 
     def close(self, status: Status) -> None:
         self._live.stop()

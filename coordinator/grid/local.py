@@ -10,6 +10,8 @@ from shared.jobs import Job
 from shared.messages import Report, Ticket
 from shared.slots import Nursery, Slot
 
+STORE_PAUSE = 5  # seconds without new jobs once a result could not be stored
+
 
 class LocalPool:
     def __init__(self, store_url: str, size: int):
@@ -20,6 +22,7 @@ class LocalPool:
         self._busy: dict[Slot, tuple[Job, float]] = {}
         self._unstarted: list[Report] = []
         self._selector = selectors.DefaultSelector()
+        self._paused_until = 0.0
         self.waiting = ""
 
     def prepare(self, kinds: set[str]) -> None:
@@ -30,7 +33,8 @@ class LocalPool:
             self.waiting = "starting the workers"
 
     def has_room(self) -> bool:
-        return self._nursery is not None and self._nursery.ready and len(self._busy) < self._size
+        ready = self._nursery is not None and self._nursery.ready and time.monotonic() >= self._paused_until
+        return ready and len(self._busy) < self._size
 
     def start(self, job: Job) -> None:
         assert self._nursery
@@ -77,6 +81,8 @@ class LocalPool:
         report = slot.finish()
         if not slot.closed:
             self._idle.append(slot)
+        if report.verdict == "no store":
+            self._paused_until = time.monotonic() + STORE_PAUSE
         # What this machine lacks, no other worker will bring.
         return report._replace(verdict="bad input") if report.verdict == "unfit" else report
 

@@ -178,3 +178,5 @@ def test_with_s3_the_audio_is_staged(rig, redis_url, monkeypatch):
     path.unlink()
     assert run_plans(wave(top, second), store, Options(broker=redis_url)).ran == 1
     assert [status.state for status in StoreBoard(store).statuses()] == ["done", "done"]
+    rig.finish(rig.coordinator("gc", "--keep", 0, "--store", url))
+    assert not [*store.files.below("runs"), *store.files.below("results"), *store.files.below("audio")]

@@ -109,6 +109,21 @@ def test_files_in_the_store_are_truncated(experiment, submit, ends_well, rig, re
     assert " jobs: 0 cached" in ends_well(submit())
 
 
+def test_a_detached_run_is_followed_through_the_broker(submit, undisturbed, rig, redis_url):
+    announced = rig.finish(submit("--detach"))
+    try:
+        watcher = rig.coordinator("watch", "--broker", redis_url, "--store", "elsewhere")
+        rig.expect(watcher, "no workers")
+        rig.worker(redis_url)
+        assert announced.partition("Run ")[2].split()[0] in rig.finish(watcher)
+    except BaseException:
+        rig.finish(rig.coordinator("cancel"))
+        raise
+    (log,) = (rig.folder / "results").glob("*.log")
+    until(lambda: "Report:" in log.read_text())
+    assert tables(rig.folder / "results") == undisturbed
+
+
 @pytest.fixture
 def small_disk(rig):
     """A 32 MB file system in a mount namespace of its own, which needs no privilege."""

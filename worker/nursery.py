@@ -14,6 +14,7 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import NoReturn
 
+from shared import plugins
 from shared.kinds import KINDS
 from shared.slots import Channel
 from worker import slot
@@ -55,6 +56,8 @@ def _preload(kinds: list[str]) -> None:
     with suppress(Exception):  # the job that needs it will report it
         for kind in kinds:
             resolve_name(KINDS[kind].handler)
+        if "features" in kinds:  # its handler loads features by name, and most runs name this one
+            plugins.load("features", "mfcc")
         if "worker.compiled" in sys.modules:
             _start_libraries()
     gc.freeze()

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from coordinator.output import findings_of
 from coordinator.output.findings import Findings
 from coordinator.output.record import ExperimentRecord
+from coordinator.studies.models import model_cell
 from coordinator.studies.outcome import Outcome
 from shared.errors import InputError
 from shared.store import Store
+from speechgrid.model import Model
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
     import pandas as pd
-
-    from speechgrid.model import Model
 
 
 class Results:
@@ -47,6 +47,10 @@ class Results:
         from coordinator.analysis.scores import word_frame
 
         return word_frame(self._outcome, self._store)
+
+    def model(self, **labels: object) -> Model:
+        """The first trained model with these labels, such as task and mixtures, or recogniser and fold."""
+        return Model(self._outcome, model_cell(self._outcome, **labels), self._store)
 
     def __repr__(self) -> str:
         return f"<Results of {self.name} ({self.kind})>"

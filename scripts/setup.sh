@@ -13,6 +13,17 @@ apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
 }
 
+# conda_install PACKAGE PROGRAM: into .venv, so it needs no root and starts no service.
+conda_install() {
+    for conda in micromamba mamba conda; do
+        if has $conda && $conda create -y -q -p "$PWD/.venv/$1" --override-channels -c conda-forge "$1"; then
+            ln -sf "../$1/bin/$2" .venv/bin/
+            return
+        fi
+    done
+    return 1
+}
+
 find_python() {
     for python in ${PYTHON:-python3 python3.13 python3.12 python3.11 python}; do
         if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then return; fi

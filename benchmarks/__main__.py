@@ -12,7 +12,7 @@ from benchmarks.measure import Skipped
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
 
 modules = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
-for topic in sys.argv[1:] or [name for name in modules if name not in ("__main__", "measure")]:
+for topic in sys.argv[1:] or [name for name in modules if name not in ("__main__", "experiments", "measure")]:
     print(topic, flush=True)
     try:
         import_module(f"benchmarks.{topic}").main()

@@ -3,6 +3,7 @@
 import numpy as np
 import pywt
 from dtaidistance import dtw_ndim
+from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.engine import recordings
 from benchmarks.measure import best_time, show
@@ -10,6 +11,7 @@ from shared.front_end import FrontEnd
 from worker.features.cepstra import cepstra, with_deltas
 from worker.features.mfcc import mfcc
 from worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
+from worker.models.patterns import THIRDS, Patterns, nearest
 from worker.models.sequences import Sequences
 from worker.recognisers.templates import warped_distances
 
@@ -30,6 +32,39 @@ def dtw_ratio(frames):
 
     np.testing.assert_allclose(ours().ravel(), theirs(), rtol=1e-3)
     return best_time(theirs, 2) / best_time(ours)
+
+
+def search_ratio(frames):
+    """As many patterns as two hours of speech give, among 40 phones of uneven frequency."""
+    random, phones, count = np.random.default_rng(0), 40, 60_000
+    queries, known = frames[:4000], frames[4000:]
+    vectors = known[random.integers(len(known), size=(count, THIRDS))] + random.normal(
+        0, 1, (count, THIRDS, 1)
+    )
+    labels = random.choice(phones, count, p=random.dirichlet(np.full(phones, 2)))
+    patterns = Patterns(vectors.astype(np.float32), labels, np.zeros(count, int))
+
+    def theirs():
+        found = np.empty((phones, THIRDS, len(queries)), int)
+        for phone, third in np.ndindex(phones, THIRDS):
+            own = np.flatnonzero(labels == phone)
+            index = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(patterns.vectors[own, third])
+            found[phone, third] = own[index.kneighbors(queries, return_distance=False)[:, 0]]
+        return found
+
+    def ours():
+        return nearest(
+            queries, patterns, phones, np.zeros((1, count), np.float32), np.full(len(queries), -1)
+        ).patterns[0]
+
+    mine, peer = ours(), theirs()
+    *_, thirds, frame = differing = np.nonzero(mine != peer)
+    lengths = [
+        np.linalg.norm(patterns.vectors[each[differing], thirds] - queries[frame], axis=1)
+        for each in (mine, peer)
+    ]
+    np.testing.assert_allclose(*lengths, rtol=1e-4)  # the neighbours differ only in ties
+    return best_time(theirs, 2) / best_time(ours, 3)
 
 
 def wavelet_ratio(audio):
@@ -62,4 +97,9 @@ def main():
     for orders in (0, 2):
         frames = with_deltas(statics, orders)
         show(f"template DTW, {frames.shape[1]} features, times dtaidistance's C", dtw_ratio(frames), least=10)
+    show(
+        "nearest-pattern search, times scikit-learn's brute force",
+        search_ratio(with_deltas(statics, 1)),
+        least=2,
+    )
     show("wavelet features, times a WaveletPacket loop", wavelet_ratio(audio[:20]), least=3)

@@ -3,7 +3,6 @@
 Needs root, iproute2, nftables and SeaweedFS. It makes its own network namespaces, and removes them.
 """
 
-import json
 import os
 import secrets
 import shutil
@@ -14,29 +13,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measure import Skipped, show, speech_data
+from benchmarks.experiments import gibberish, librispeech, write
+from benchmarks.measure import Skipped, show
 from tests.grid.rig import Rig, slots_of, tables, until
 
 HUB, OUTAGE = "10.77.0.1", 60
-
-
-def gibberish_file(folder: Path, audio: Path, alignments: Path) -> Path:
-    """Knittel's Table 1, by her protocol."""
-    tasks = {
-        "Top Two": "the a",
-        "Top Four": "the a to of",
-        "Three Alike": "in is it",
-        "Four Different": "the to and he",
-    }
-    study = {"kind": "gibberish", "corpus": "libri", "protocol": "paper"}
-    content = {
-        "corpora": {"libri": {"path": str(audio), "alignments": str(alignments)}},
-        "experiments": {
-            "common-words": study | {"tasks": {name: words.split() for name, words in tasks.items()}}
-        },
-    }
-    (path := folder / "gibberish.yaml").write_text(json.dumps(content))
-    return path
 
 
 def within(namespace: str) -> tuple[str, ...]:
@@ -78,11 +59,11 @@ def cut_off(host: str) -> Iterator[None]:
 
 
 def main() -> None:
-    corpus = speech_data() / "librispeech"
+    corpus = librispeech()
     if os.geteuid() or not all(map(shutil.which, ("ip", "nft", "weed"))):
         raise Skipped("it needs root, and ip, nft and weed on the PATH")
     with TemporaryDirectory() as folder, network(3) as (hub, *hosts), Rig(folder) as rig:
-        file = gibberish_file(rig.folder, corpus / "audio", corpus / "alignments")
+        file = write(gibberish(corpus), rig.folder)
         rig.finish(rig.coordinator("submit", file, "--out", "local"), seconds=600)
 
         password = secrets.token_hex(16)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
+from benchmarks.experiments import gibberish, write
 from benchmarks.measure import show, speech_data
-from benchmarks.partition import gibberish_file
 from shared.store import Store
 from tests.grid.rig import Rig, peak_megabytes, slots_of
 
@@ -47,7 +47,7 @@ def study(corpus: Path) -> Cost:
     with TemporaryDirectory() as folder, Rig(folder, XDG_CACHE_HOME=folder) as rig:
         _, url = rig.redis()
         rig.expect(worker := rig.worker(url, 2), "is ready")
-        file, began = gibberish_file(rig.folder, corpus, corpus), time.perf_counter()
+        file, began = write(gibberish({"path": str(corpus)}), rig.folder), time.perf_counter()
         coordinator = rig.coordinator("submit", file, "--broker", url, "--store", "store")
         _, status, usage = os.wait4(coordinator.pid, 0)
         seconds = time.perf_counter() - began

@@ -83,7 +83,7 @@ def _plan(
     ]
     yield jobs
 
-    found = {}
+    found: dict[str, tuple[list[str], list[float]]] = {}
     for part, job in zip(sets, jobs, strict=True):
         if not store.has(job.key):
             raise Unfinished("the words could not be ranked")

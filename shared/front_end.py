@@ -29,7 +29,3 @@ class FrontEnd(NamedTuple):
     def frames_in(self, samples: int) -> int:
         """At least one: the last frame is padded with zeros."""
         return 1 + max(0, math.ceil((samples - self.window_samples) / self.step_samples))
-
-    def boundary(self, frame: int) -> float:
-        """The time midway between the centres of a frame and the one before it."""
-        return (frame * self.step_samples + (self.window_samples - self.step_samples) / 2) / self.rate

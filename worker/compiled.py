@@ -19,15 +19,17 @@ def kernel(function: F) -> F:
 
 
 @intrinsic
-def larger(_: Any, first: Any, second: Any) -> Any:
-    """max() of two floats. Plain `a[i] = max(a[i], b)` compiles to a masked store, six times slower."""
-
+def _maximum(_: Any, first: Any, second: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = values[0].type
         maximum = builder.module.declare_intrinsic("llvm.maxnum", [kind], FunctionType(kind, [kind, kind]))
         return builder.call(maximum, values, fastmath=("fast",))
 
     return first(first, first), generate
+
+
+# max() of two floats, in a kernel. Plain `a[i] = max(a[i], b)` compiles to a masked store, six times slower.
+larger = cast(Callable[[Any, Any], Any], _maximum)
 
 
 @kernel

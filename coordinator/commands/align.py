@@ -54,6 +54,4 @@ def align(
     for name, cause in aligned.failed.items():
         print(f"{name} did not align: {cause}")
     skipped = f"; {own.left_out} bad recordings were left out" if own.left_out else ""
-    print(
-        f"{len(aligned.utterances)} recordings aligned into {out}, and {len(aligned.failed)} did not{skipped}."
-    )
+    print(f"{len(aligned.utterances)} recordings aligned into {out}; {len(aligned.failed)} did not{skipped}.")

@@ -10,13 +10,22 @@ from coordinator.corpora.corpus import Corpus, Lexicon, Span, Utterance
 from coordinator.corpora.dictionary import pronunciations
 from coordinator.studies.features import Features
 from coordinator.studies.outcome import Plan, Unfinished
-from coordinator.studies.phones import LONGEST_CLIP, SHARD_SECONDS, alignment, phone_model, sentence_clips
+from coordinator.studies.phones import (
+    LONGEST_CLIP,
+    PHONE_SETTINGS,
+    SHARD_SECONDS,
+    alignment,
+    phone_model,
+    sentence_clips,
+)
 from coordinator.studies.speech import Clip, Frames, speaker_sets, with_rate
 from shared.errors import SettingError
 from shared.front_end import FrontEnd
 from shared.jobs import Job
 from shared.store import Store
 
+# Deltas and phonetic context both recognise better, but let a phone spread over its neighbours' frames.
+FEATURES, MODEL = {"deltas": 0}, {"context": False, "mixtures": 8}
 LEAST_SPEECH = 60.0  # seconds; from less, a flat start finds no phones and its timings are noise
 LEAST_KNOWN = 0.5  # share of the spoken words that must have a pronunciation
 
@@ -45,10 +54,6 @@ def spoken_lexicon(corpora: Sequence[Corpus], dictionary: Path | None, extra: It
     return lexicon
 
 
-def aligner_frames(corpora: Sequence[Corpus], clips: Iterable[Clip]) -> Frames:
-    return Frames(clips, with_rate(Features.model_validate({}), *corpora))
-
-
 def align(
     wanted: Sequence[Utterance], corpora: Sequence[Corpus], dictionary: Path | None, store: Store
 ) -> Plan[Aligned]:
@@ -65,9 +70,9 @@ def align(
     if (seconds := sum(clip.seconds for clip in training)) < LEAST_SPEECH:
         cause = f"{seconds:.0f} s of transcribed speech is too little to train an aligner"
         raise SettingError(f"{cause}; `coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
-    frames = aligner_frames(corpora, training)
+    frames = Frames(training, with_rate(Features.model_validate(FEATURES), *corpora))
     frames.add(clips)
-    model = phone_model(training, frames, lexicon, "aligner")
+    model = phone_model(training, frames, lexicon, "aligner", PHONE_SETTINGS | MODEL)
     shards = speaker_sets(clips, SHARD_SECONDS)
     jobs = [alignment(model, shard, frames, lexicon) for shard in shards]
     yield jobs
@@ -125,6 +130,7 @@ def _spans(
 ) -> Iterator[Span]:
     for label, first, last in segments:
         start, end = (
-            min(round(clip.start + front_end.boundary(frame), 4), clip.end) for frame in (first, last)
+            min(round(clip.start + frame * front_end.step_samples / front_end.rate, 4), clip.end)
+            for frame in (first, last)
         )
         yield Span(labels[label], start if first else clip.start, end)

@@ -15,7 +15,9 @@ from worker.models.clips import Clips
 from worker.models.inventory import SILENCE, Inventory
 from worker.models.training import Progress, Statistics
 
-MOST_MISFIT = 5.0  # nats a frame; beyond this the transcript is not what was said
+# A recording that misfits by this many times the median does not say what its transcript does.
+MISFIT_RATIO = 1.7
+MISFIT_LIMITS = 2.0, 4.0  # nats a frame: less is always accepted, and more never
 
 
 def observe(task: Task) -> Result:
@@ -40,7 +42,7 @@ def update(task: Task) -> Result:
     statistics = reduce(add, (Statistics(*(shard[name] for name in Statistics._fields)) for shard in shards))
     before = _model(task, statistics.moments.shape[1] // 2)
     model, remarks = training.update(before, statistics, Pass(*task.params["pass"]))
-    unused = training.unaligned_remarks(*sum(shard["tally"] for shard in shards))
+    unused = training.unaligned_remarks(*np.sum([shard["tally"] for shard in shards], axis=0))
     return Result({**model.to_arrays(), **typical_of(shards)}, remarks=[*remarks, *unused])
 
 
@@ -53,7 +55,9 @@ def align(task: Task) -> Result:
     found, _ = align_adapting(model, clips, task.params["lexicon"], rounds=1)
     bounds = clips.sequences.bounds
     misfit = np.add.reduceat(found.misfit, bounds[:-1]) / clips.sequences.lengths
-    failed = (found.contexts[bounds[:-1]] < 0) | (misfit > MOST_MISFIT)
+    failed = (found.contexts[bounds[:-1]] < 0) | (
+        misfit > np.clip(MISFIT_RATIO * np.median(misfit), *MISFIT_LIMITS)
+    )
     dropped = failed.repeat(clips.sequences.lengths)
     found = Alignment(np.where(dropped, -1, found.contexts), np.where(dropped, -1, found.words), found.misfit)
 
@@ -67,7 +71,6 @@ def align(task: Task) -> Result:
     return Result(
         {
             "failed": failed,
-            "misfit": misfit,
             "units": inventory.names,
             "words": _segments(found.words, new_word, bounds),
             "phones": _segments(np.where(units > SILENCE, units, -1), new_phone, bounds),

@@ -27,7 +27,8 @@ class Alignment(NamedTuple):
 def align(model: AcousticModel, clips: Clips, lexicon: Lexicon, silence: bool = True) -> Alignment:
     """Clips with the same transcript share a graph, and only the states in it are scored."""
     spelt, data = model.inventory.spell(lexicon), clips.sequences
-    found = Alignment(*np.full((2, len(data.frames)), -1), np.zeros(len(data.frames), np.float32))
+    count = len(data.frames)
+    found = Alignment(np.full(count, -1), np.full(count, -1), np.zeros(count, np.float32))
     for transcript, members in groups_of(clips.word).items():
         choices = [spelt.get(word) or model.inventory.filler() for word in _words(transcript)]
         graph, states, contexts, places = _graph(model, choices, silence)

@@ -1,6 +1,8 @@
 """A GMM-HMM of any topology: its start, Baum-Welch training, likelihoods and best paths."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -59,14 +61,7 @@ class Hmm:
         return {**vars(self.topology), **self.mixtures.to_arrays()}
 
     def accumulate(self, data: Sequences) -> Statistics:
-        parts = []
-        for block in self._blocks(data):
-            forward, scores = self._forward(block)
-            starts, moves, shares = _smooth(forward, block.bounds, self.topology.transitions.T.copy())
-            moments = self.mixtures.moments(block.frames, Occupancy(*_occupancy(shares)))
-            parts.append(Statistics(scores.log_likelihoods.sum(), starts, moves, moments))
-            parts = [Statistics(*map(sum, zip(*parts, strict=True)))]
-        return parts[0]
+        return reduce(lambda a, b: Statistics(*map(add, a, b)), map(self._statistics, self._blocks(data)))
 
     def updated(self, statistics: Statistics, floor: np.ndarray) -> tuple["Hmm", Repairs]:
         mixtures, repairs = self.mixtures.updated(statistics.moments, floor)
@@ -91,6 +86,12 @@ class Hmm:
 
     def _blocks(self, data: Sequences) -> list[Sequences]:
         return list(data.blocks(BLOCK_CELLS // self.mixtures.states))
+
+    def _statistics(self, block: Sequences) -> Statistics:
+        forward, scores = self._forward(block)
+        starts, moves, shares = _smooth(forward, block.bounds, self.topology.transitions.T.copy())
+        moments = self.mixtures.moments(block.frames, Occupancy(*_occupancy(shares)))
+        return Statistics(scores.log_likelihoods.sum(), starts, moves, moments)
 
     def _forward(self, block: Sequences) -> tuple[np.ndarray, Scores]:
         densities = self.mixtures.log_densities(block.frames)

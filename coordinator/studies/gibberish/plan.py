@@ -88,17 +88,19 @@ def _check_engine(settings: Gibberish) -> None:
 
 def _tasks(settings: Gibberish, corpus: Corpus) -> dict[str, Task]:
     vocabulary, chosen = Vocabulary(corpus), {}
-    for name, task in settings.tasks.items():
-        words = vocabulary.spoken(task.words or vocabulary.by_frequency[: task.most_frequent], "tasks", name)
+    for name, given in settings.tasks.items():
+        words = vocabulary.spoken(
+            given.words or vocabulary.by_frequency[: given.most_frequent], "tasks", name
+        )
         others = [word for word in vocabulary.by_frequency if word not in words][:GIBBERISH_WORDS]
-        gibberish = vocabulary.spoken(task.gibberish or others, "tasks", name, "gibberish")
+        gibberish = vocabulary.spoken(given.gibberish or others, "tasks", name, "gibberish")
         if not gibberish:
             raise SettingError(
                 "the task takes every word of the corpus, and leaves none as gibberish", "tasks", name
             )
         if both := [word for word in gibberish if word in words]:
             raise SettingError(f"'{both[0]}' is both a task word and gibberish", "tasks", name, "gibberish")
-        chosen[name] = Task(words, gibberish, task.states or 0)
+        chosen[name] = Task(words, gibberish, given.states or 0)
 
     unsized = {name: task for name, task in chosen.items() if not task.states}
     needed = [word for task in unsized.values() for word in task.words]

@@ -6,7 +6,8 @@ from statistics import mean
 
 from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.corpora.dictionary import read_dictionary
-from coordinator.studies.aligning import aligner_frames, read_alignments, spoken_lexicon
+from coordinator.studies.aligning import read_alignments, spoken_lexicon
+from coordinator.studies.features import Features
 from coordinator.studies.outcome import Cell, Labels, Outcome, Plan
 from coordinator.studies.phones import alignment, phone_model, sentence_clips
 from coordinator.studies.speech import Clip, Frames, audio_of, data_counts, with_rate, word_clips
@@ -43,7 +44,7 @@ def plan(settings: TrainingData, corpora: Mapping[str, Corpus], store: Store) ->
 
     spoken = sentence_clips(support.utterances)
     target_speech = sentence_clips(target.utterances) if target is not support else []
-    plain = aligner_frames([support, target], [*spoken, *target_speech])
+    plain = Frames([*spoken, *target_speech], with_rate(Features.model_validate({}), support, target))
     groups = {
         (count, draw): [clip for clip in spoken if clip.utterance.speaker in speakers]
         for count, draw in product(settings.support.speakers, range(settings.support.draws))

@@ -170,10 +170,10 @@ class Scenarios:
     @cached_property
     def _patterns(self) -> dict[str | None, list[Job]]:
         """The support's patterns under None, and each adaptation set's. No set leans on another's audio."""
-        adapting = {
-            name: self._cut(clips, self.dictionary.long_words) for name, clips in self.adaptation.items()
-        }
-        return {None: self._cut(self.support, ()), **adapting}
+        patterns: dict[str | None, list[Job]] = {None: self._cut(self.support, ())}
+        for name, clips in self.adaptation.items():
+            patterns[name] = self._cut(clips, self.dictionary.long_words)
+        return patterns
 
     def _cut(self, clips: Sequence[Clip], words: Sequence[str]) -> list[Job]:
         scale = self.aligner_frames.front_end.step / self.frames.front_end.step

@@ -12,12 +12,12 @@ Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random"]
 
 
 def _duration_or_file(value: Any, _: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-    meant = Duration if DURATION.fullmatch(str(value).strip()) else ExistingPath
+    meant: Any = Duration if DURATION.fullmatch(str(value).strip()) else ExistingPath
     return TypeAdapter(meant).validate_python(value, context=info.context)
 
 
 def _count_or_file(value: Any, _: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-    meant = Annotated[int, Field(ge=1)] if str(value).strip().isdigit() else ExistingPath
+    meant: Any = Annotated[int, Field(ge=1)] if str(value).strip().isdigit() else ExistingPath
     return TypeAdapter(meant).validate_python(value, context=info.context)
 
 

@@ -1,0 +1,143 @@
+import io
+
+import numpy as np
+import pytest
+import python_speech_features
+import pywt
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shared.errors import InputError
+from shared.front_end import FrontEnd
+from worker.audio import read_stretches
+from worker.features import reference
+from worker.features.cepstra import with_deltas
+from worker.features.mfcc import mfcc
+from worker.features.normalise import normalised, speech_moments
+from worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
+
+
+def noise(count, seed=0):
+    return (3000 * np.random.default_rng(seed).standard_normal(count)).astype(np.float32)
+
+
+def wav(samples, rate, **options):
+    file = io.BytesIO()
+    soundfile.write(file, samples, rate, **{"format": "WAV", "subtype": "FLOAT", **options})
+    file.seek(0)
+    file.name = "sound"
+    return file
+
+
+@given(st.integers(1, 30_000), st.sampled_from([8000, 11025, 16000]))
+def test_mfcc_equals_python_speech_features_defaults(count, rate):
+    samples = noise(count, count)
+    expected = python_speech_features.mfcc(samples.astype(float), rate)
+    np.testing.assert_allclose(mfcc(samples, FrontEnd(rate=rate)), expected, atol=1e-3)
+
+
+def test_mfcc_equals_python_speech_features_on_real_speech(speech_data):
+    files = [
+        *sorted(speech_data.glob("librispeech/audio/*/*/*.ogg"))[::60],
+        *sorted(speech_data.glob("fsdd/*/*.wav"))[::300],
+    ]
+    assert files
+    for file in files:
+        samples, rate = soundfile.read(file, dtype="int16")
+        expected = python_speech_features.mfcc(samples.astype(float), rate)
+        np.testing.assert_allclose(mfcc(samples.astype(np.float32), FrontEnd(rate=rate)), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "front_end",
+    [
+        FrontEnd(rate=48000),
+        FrontEnd(rate=44100, taper="hamming"),
+        FrontEnd(window=0.04, step=0.005, coefficients=20),
+    ],
+)
+def test_mfcc_follows_its_settings(front_end):
+    np.testing.assert_allclose(
+        mfcc(noise(9000), front_end), reference.mfcc(noise(9000), front_end), atol=1e-3
+    )
+
+
+def test_a_window_is_not_truncated_at_a_high_rate():
+    late_click = np.zeros(1200, np.float32)
+    late_click[1000] = 1000
+    assert mfcc(late_click, FrontEnd(rate=48000))[0, 0] > 10
+
+
+def test_digital_silence_equals_python_speech_features():
+    expected = python_speech_features.mfcc(np.zeros(800))
+    np.testing.assert_allclose(mfcc(np.zeros(800, np.float32), FrontEnd()), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("feature", [mfcc, wavelet_cepstra])
+@given(count=st.integers(0, 1500), loudness=st.sampled_from([0, 1]))
+def test_any_input_gives_the_same_finite_frames(feature, count, loudness):
+    frames = feature(noise(count) * np.float32(loudness), FrontEnd())
+    assert frames.shape == (FrontEnd().frames_in(count), 13)
+    assert np.isfinite(frames).all()
+
+
+@given(st.integers(1, 20))
+def test_deltas_equal_python_speech_features(count):
+    statics = noise(count * 3).reshape(count, 3) / 3000
+    first = python_speech_features.delta(statics, 2)
+    expected = np.hstack([statics, first, python_speech_features.delta(first, 2)])
+    np.testing.assert_allclose(with_deltas(statics, 2), expected, atol=1e-5)
+
+
+def test_wavelet_bands_equal_pywavelets_away_from_the_edges():
+    signal = noise(1 << 14) / 3000
+    tree = pywt.WaveletPacket(signal.astype(float), WAVELET, "periodization", 6)
+    for (depth, place), coefficients in leaves(signal, 16000):
+        expected = tree.get_level(depth, "freq")[place].data
+        np.testing.assert_allclose(coefficients[40:-40], expected[40:-40], atol=1e-4)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_wavelet_bands_tile_the_spectrum_and_widen(rate):
+    bands = [band for band, _ in leaves(noise(100), rate)]
+    edges = [(place / 2**depth, (place + 1) / 2**depth) for depth, place in bands]
+    assert [low for low, _ in edges] + [1] == [0] + [high for _, high in edges]
+    assert [depth for depth, _ in bands] == sorted((depth for depth, _ in bands), reverse=True)
+
+
+def test_normalising_measures_the_speech_and_not_the_silence():
+    speech = noise(6000).reshape(-1, 3) / 3000 + 15
+    padded = np.vstack([speech, np.full((900, 3), -36, np.float32)])
+    alone, within = (normalised(frames, speech_moments(frames), None) for frames in (speech, padded))
+    np.testing.assert_allclose(within[: len(speech)], alone, atol=1e-5)
+    np.testing.assert_allclose([alone.mean(), alone.std()], [0, 1], atol=1e-3)
+
+
+def test_one_word_is_normalised_mostly_by_typical_speech():
+    typical = noise(60_000).reshape(-1, 3) / 3000
+    word = typical[:20] + 2
+    assert normalised(word, speech_moments(word), speech_moments(typical)).mean() > 1.3
+
+
+def test_stretches_are_cut_mixed_down_and_on_the_int16_scale():
+    stereo = np.column_stack([np.linspace(0, 0.5, 8000), np.full(8000, 0.25)])
+    mixed, right, early = read_stretches(
+        wav(stereo, 8000), [(None, 0.5, 0.75), (1, 0.5, 1.0), (0, 0, 0.1)], 8000
+    )
+    np.testing.assert_allclose(mixed, stereo[4000:6000].mean(axis=1) * 32768, rtol=1e-5)
+    np.testing.assert_array_equal(right, np.full(4000, 8192))
+    np.testing.assert_allclose(early, stereo[:800, 0] * 32768, rtol=1e-5)
+
+
+def test_other_rates_are_resampled():
+    def tone(rate):
+        return np.sin(2 * np.pi * 440 * np.arange(rate) / rate)
+
+    (samples,) = read_stretches(wav(tone(44100), 44100), [(None, 0, 1)], 16000)
+    np.testing.assert_allclose(samples[200:-200] / 32768, tone(16000)[200:-200], atol=1e-3)
+
+
+def test_audio_that_is_not_numbers_is_refused_by_name():
+    with pytest.raises(InputError, match=r"sound: .* not numbers"):
+        list(read_stretches(wav(np.full(100, np.nan), 8000), [(None, 0, 0.01)], 8000))

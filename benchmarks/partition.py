@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.experiments import gibberish, librispeech, write
-from benchmarks.measure import Skipped, show
+from benchmarks.measure import Skipped, show, speech_data
 from tests.grid.rig import Rig, slots_of, tables, until
 
 HUB, OUTAGE = "10.77.0.1", 60
@@ -59,11 +59,11 @@ def cut_off(host: str) -> Iterator[None]:
 
 
 def main() -> None:
-    corpus = librispeech()
+    corpus = speech_data() / "librispeech"
     if os.geteuid() or not all(map(shutil.which, ("ip", "nft", "weed"))):
         raise Skipped("it needs root, and ip, nft and weed on the PATH")
     with TemporaryDirectory() as folder, network(3) as (hub, *hosts), Rig(folder) as rig:
-        file = write(gibberish(corpus), rig.folder)
+        file = write(gibberish(librispeech()), rig.folder)
         rig.finish(rig.coordinator("submit", file, "--out", "local"), seconds=600)
 
         password = secrets.token_hex(16)

@@ -5,8 +5,11 @@ import gc
 import io
 import os
 import pkgutil
+import signal
 import sys
+import traceback
 from collections.abc import Iterable
+from types import FrameType
 from typing import Annotated
 
 import typer
@@ -68,7 +71,18 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
     return app
 
 
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Ctrl-C waits for an import to end: inside one it can be swallowed, and leave the import lock held."""
+    if any("<frozen importlib" in step.f_code.co_filename for step, _ in traceback.walk_stack(frame)):
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    else:
+        raise KeyboardInterrupt
+
+
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
+        signal.signal(signal.SIGALRM, _interrupt)
     # Idle BLAS threads spin on the workers' cores, and the collector would walk all of pandas and Dask
     # many times while they load and once more at exit. Together they cost a third of a cached run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -23,6 +23,8 @@ from shared.store import Store
 
 T = TypeVar("T")
 
+PRELOAD_SECONDS = 3
+
 
 def plan(file: ExperimentFile, store: Store, progress: bool = True) -> dict[str, Plan[Outcome]]:
     """Each experiment's plan, already as far as its first jobs, where the settings meet the data."""
@@ -94,12 +96,12 @@ def _begun(plan: Plan[T]) -> Plan[T]:
 @contextmanager
 def _preloading() -> Iterator[None]:
     """Import pandas, Dask and matplotlib while the workers compute."""
-    thread = Thread(target=preload)
+    thread = Thread(target=preload, daemon=True)
     thread.start()
     try:
         yield
     finally:
-        thread.join()
+        thread.join(PRELOAD_SECONDS)  # not for ever: an interrupt can leave an import's lock held
 
 
 def _recorded(name: str, file: ExperimentFile, result: Outcome | Unfinished) -> ExperimentRecord:

@@ -6,18 +6,26 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 # Both are in the working directory: an experiment file or a corpus may well be read-only.
 DEFAULT_STORE = ".speechgrid"
 DEFAULT_OUT = Path("results")
 STORE_VARIABLE, BROKER_VARIABLE = "SPEECHGRID_STORE", "SPEECHGRID_BROKER"
 
+
+def _not_empty(store: str) -> str:
+    if not store:  # as from an unset shell variable, which would fill the working directory
+        raise BadParameter("it is empty")
+    return store
+
+
 StoreOption = Annotated[
     str,
     Option(
         "--store",
         envvar=STORE_VARIABLE,
+        callback=_not_empty,
         metavar="URL",
         help="Where the results of jobs are kept: a folder or s3://bucket/prefix.",
     ),

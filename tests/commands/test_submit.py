@@ -173,3 +173,24 @@ def test_help_imports_nothing_slow(programs):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "submit" in done.stdout
     assert not re.findall(r"\| +(numpy|pydantic|rich|celery|redis|fsspec)$", done.stderr, re.MULTILINE)
+
+
+INTERRUPTED_IMPORT = """
+import time
+from coordinator import cli
+
+def command():
+    import interrupted
+    time.sleep(10)
+
+cli.application = lambda names: command
+cli.main()
+"""
+
+
+def test_ctrl_c_lets_an_import_end(tmp_path):
+    (tmp_path / "interrupted.py").write_text(
+        "import signal; signal.raise_signal(signal.SIGINT); print('whole')"
+    )
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, b"whole\n", b"")

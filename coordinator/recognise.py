@@ -12,12 +12,11 @@ from coordinator.output.record import recorded_run
 from coordinator.studies.features import Features
 from coordinator.studies.outcome import Cell, Outcome, Plan, Unfinished
 from coordinator.studies.recognisers import Recogniser
-from coordinator.studies.speech import Clip, Frames, speaker_sets
+from coordinator.studies.speech import LONGEST_WORD, Clip, Frames, speaker_sets
 from shared.errors import InputError, InputErrors, none_of
 from shared.jobs import AudioFile, Job
 from shared.store import Damaged, Store
 
-LONGEST_WORD = 30.0  # seconds
 SET_SECONDS = 300.0
 
 

@@ -10,7 +10,7 @@ from threading import Thread
 from typing import TypeVar
 
 from coordinator.corpora.corpus import Corpus
-from coordinator.corpora.loading import load_corpus
+from coordinator.corpora.loading import load_corpus, without_garbage_collection
 from coordinator.experiment_file import ExperimentFile
 from coordinator.grid import Finished, Options, run_plans
 from coordinator.output import preload
@@ -26,6 +26,7 @@ T = TypeVar("T")
 PRELOAD_SECONDS = 3
 
 
+@without_garbage_collection()
 def plan(file: ExperimentFile, store: Store, progress: bool = True) -> dict[str, Plan[Outcome]]:
     """Each experiment's plan, already as far as its first jobs, where the settings meet the data."""
     corpora = _each(file.corpora, lambda name: _read_corpus(name, file, progress))

@@ -42,7 +42,7 @@ def load_corpus(name: str, settings: CorpusSettings) -> Corpus:
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """Spans form no cycles, yet the collector would go over all of them again and again as they pile up."""
     enabled = gc.isenabled()
     gc.disable()
@@ -53,7 +53,7 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_without_garbage_collection()
+@without_garbage_collection()
 def survey(tree: Tree, settings: CorpusSettings, *, digests: bool) -> Survey:
     """Without `digests`, only the audio's headers are read, and the utterances cannot go into jobs."""
     layout = settings.layout or recognise(tree, settings)

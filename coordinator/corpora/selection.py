@@ -52,7 +52,3 @@ class Selection:
             (value := field_value(utterance, field)) is not None and comparable(field, value) in values
             for field, values in self._wanted.items()
         )
-
-
-def matches(utterance: Utterance, wanted: Mapping[str, Iterable[str]]) -> bool:
-    return Selection(wanted).accepts(utterance)

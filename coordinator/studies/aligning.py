@@ -1,8 +1,9 @@
 """Forced alignment as a stage of a plan: utterances go in with transcripts and come out with timings."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,13 +35,22 @@ class Aligned(NamedTuple):
     utterances: list[Utterance]
     failed: dict[str, str]  # each recording that did not align, and why
 
-    def notes(self) -> list[str]:
-        listed = "; ".join(f"{name} ({cause})" for name, cause in self.failed.items())
-        return (
-            [f"{len(self.failed)} recordings did not align, and are left out: {listed}."]
-            if self.failed
-            else []
-        )
+
+def failure_notes(failed: Mapping[str, str]) -> list[str]:
+    listed = "; ".join(f"{name} ({cause})" for name, cause in failed.items())
+    return [f"Recordings that did not align are left out, {len(failed)} in all: {listed}."] if failed else []
+
+
+def too_long(utterances: Iterable[Utterance]) -> dict[str, str]:
+    return {
+        each.id: f"longer than {LONGEST_CLIP:.0f} s" for each in utterances if each.seconds > LONGEST_CLIP
+    }
+
+
+def misfits(job: Job, store: Store) -> dict[str, str]:
+    """The recordings that a finished alignment job gave up on."""
+    recordings, failed = job.inputs["clips"][0].params["recording"], store.arrays(job.key)["failed"]
+    return dict.fromkeys(compress(recordings, failed), "the audio does not fit the transcript")
 
 
 def spoken_lexicon(corpora: Sequence[Corpus], dictionary: Path | None, extra: Iterable[str] = ()) -> Lexicon:
@@ -52,6 +62,13 @@ def spoken_lexicon(corpora: Sequence[Corpus], dictionary: Path | None, extra: It
         cause = f"most spoken words have no pronunciation, such as {', '.join(missing[:5])}"
         raise SettingError(f"{cause}; give a 'dictionary' for this language", "dictionary")
     return lexicon
+
+
+def check_enough(training: Iterable[Clip], remedy: str, *keys: str) -> None:
+    if (seconds := sum(clip.seconds for clip in training)) < LEAST_SPEECH:
+        raise SettingError(
+            f"{seconds:.0f} s of transcribed speech is too little to train an aligner; {remedy}", *keys
+        )
 
 
 def align(
@@ -67,9 +84,7 @@ def align(
         raise SettingError(
             f"no recording has a transcript and at most {LONGEST_CLIP:.0f} s to align", "corpus"
         )
-    if (seconds := sum(clip.seconds for clip in training)) < LEAST_SPEECH:
-        cause = f"{seconds:.0f} s of transcribed speech is too little to train an aligner"
-        raise SettingError(f"{cause}; `coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
+    check_enough(training, "`coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
     frames = Frames(training, with_rate(Features.model_validate(FEATURES), *corpora))
     frames.add(clips)
     model = phone_model(training, frames, lexicon, "aligner", PHONE_SETTINGS | MODEL)
@@ -77,10 +92,7 @@ def align(
     jobs = [alignment(model, shard, frames, lexicon) for shard in shards]
     yield jobs
     found = read_alignments(shards, jobs, frames.front_end, store)
-    too_long = {
-        each.id: f"longer than {LONGEST_CLIP:.0f} s" for each in wanted if each.seconds > LONGEST_CLIP
-    }
-    return Aligned(found.utterances, too_long | found.failed)
+    return Aligned(found.utterances, too_long(wanted) | found.failed)
 
 
 def with_word_timings(
@@ -94,7 +106,7 @@ def with_word_timings(
     timed = {utterance.id: utterance for utterance in aligned.utterances}
     utterances = tuple(timed.get(utterance.id, utterance) for utterance in corpus.utterances)
     note = f"The word timings of {len(timed)} recordings are model-labelled, by forced alignment."
-    return replace(corpus, utterances=utterances), [note, *aligned.notes()]
+    return replace(corpus, utterances=utterances), [note, *failure_notes(aligned.failed)]
 
 
 def read_alignments(
@@ -107,10 +119,8 @@ def read_alignments(
         arrays = store.arrays(job.key)
         units = arrays["units"].tolist()
         words, phones = (_by_clip(arrays[name].tolist(), len(shard)) for name in ("words", "phones"))
-        for index, (clip, failed) in enumerate(zip(shard, arrays["failed"], strict=True)):
-            if failed:
-                aligned.failed[clip.utterance.id] = "the audio does not fit the transcript"
-                continue
+        aligned.failed.update(misfits(job, store))
+        for index, clip in compress(enumerate(shard), ~arrays["failed"]):
             word_spans = tuple(_spans(words[index], clip.words, clip, front_end))
             phone_spans = tuple(_spans(phones[index], units, clip, front_end))
             timed = replace(clip.utterance, words=clip.words, word_spans=word_spans, phone_spans=phone_spans)

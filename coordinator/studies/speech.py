@@ -8,11 +8,13 @@ from typing import NamedTuple
 from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.studies.features import Features
 from shared import plugins
+from shared.errors import SettingError
 from shared.front_end import FrontEnd
 from shared.jobs import Job
 
 SHARD_SECONDS = 240.0
 SET_SECONDS = 1200.0  # a speaker with more than this is normalised and adapted in parts
+LONGEST_WORD = 30.0  # seconds; decoding pads a batch of words to its longest
 HIGHEST_RATE = 16000  # by default; speech has little above 8 kHz
 
 
@@ -45,6 +47,13 @@ def word_clips(utterances: Iterable[Utterance]) -> list[Clip]:
         if not utterance.word_spans and len(utterance.words) == 1:
             clips.append(Clip.whole(utterance))
     return clips
+
+
+def check_lengths(words: Iterable[Clip], *keys: str) -> None:
+    for word in words:
+        if word.seconds > LONGEST_WORD:
+            cause = f"'{word.words[0]}' in {word.utterance.id} lasts {word.seconds:.0f} s"
+            raise SettingError(f"{cause}, and a word may last at most {LONGEST_WORD:.0f}", *keys)
 
 
 def speaker_sets(clips: Iterable[Clip], least_seconds: float) -> list[list[Clip]]:

@@ -4,7 +4,7 @@ import pytest
 
 from coordinator.corpora import audio
 from coordinator.corpora.files import MAX_TEXT_BYTES
-from coordinator.corpora.selection import field_value, matches
+from coordinator.corpora.selection import Selection, field_value
 from shared.jobs import digest
 
 PATTERN = {"pattern": "{word}_{speaker}_{take}.wav"}
@@ -71,8 +71,8 @@ def test_filters(folder):
 def test_a_word_keeps_its_zeros_where_a_take_does_not(folder):
     folder.audio("007_a_007.wav")
     found = folder.only(**PATTERN)
-    assert matches(found, {"take": ["7"], "Word": ["007"]})
-    assert not matches(found, {"word": ["7"]})
+    assert Selection({"take": ["7"], "Word": ["007"]}).accepts(found)
+    assert not Selection({"word": ["7"]}).accepts(found)
     assert (field_value(found, "recording"), field_value(found, "age")) == ("007_a_007", None)
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -78,11 +79,13 @@ def test_the_coordinator_is_killed_and_the_file_submitted_again(caught, ends_wel
     assert " jobs: 0 cached" not in ends_well(submit())
 
 
-def test_redis_is_restarted_empty(caught, ends_well, rig, redis_server):
+def test_redis_is_restarted_empty(caught, ends_well, rig, redis_server, store):
     coordinator, _, slot = caught()
     redis_server.kill()
     slot.resume()
     rig.expect(coordinator, "is down")
+    until(lambda: any(entry.name.endswith(".json") for entry in store.files.below("results")))
+    time.sleep(1)  # for the finished job's report to be lost
     redis_server.start()
     assert "trying again" in ends_well(coordinator)
 

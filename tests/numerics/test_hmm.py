@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from worker.models import hmm
 from worker.models.hmm import Hmm, train
 from worker.models.mixtures import Mixtures, variance_floor
-from worker.models.reference import to_hmmlearn
+from worker.models.reference import to_hmmlearn, train_and_score
 from worker.models.sequences import Sequences
 from worker.models.topology import Topology
 
@@ -145,9 +145,14 @@ def test_splitting_keeps_each_states_weight_and_mean(model):
 
 def test_uneven_mixtures_convert_to_hmmlearn(model, data):
     uneven = replace(model, mixtures=model.mixtures.split(np.array([3, 4, 6, 5])))
-    with np.errstate(divide="ignore"):
-        expected = to_hmmlearn(uneven).score(data.frames.astype(float), data.lengths)
+    expected = to_hmmlearn(uneven).score(data.frames.astype(float), data.lengths)
     assert uneven.score(data).log_likelihoods.sum() == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_reference_engine_survives_gaussians_with_no_frames(data):
+    few = data.take(np.arange(4))
+    assert np.isfinite(train_and_score(few, data, 4, 25, passes=10, seed=0)[1]).all()
 
 
 def test_a_topology_checks_itself():

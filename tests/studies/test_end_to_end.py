@@ -64,7 +64,7 @@ def test_a_study_aligns_a_corpus_of_transcripts_first(coordinator_in, transcribe
     output, table, chain = submit(
         coordinator_in, tmp_path, {"path": transcribed}, a=study, b=study | {"topology": "left-to-right"}
     )
-    assert "1 recordings did not align" in output
+    assert "did not align are left out, 1 in all" in output
     assert (table.train > table.test).all() and (table.test > table.gibberish).all()
     assert np.isfinite(chain[["train", "test", "gibberish"]]).all(axis=None)
 

@@ -154,6 +154,23 @@ def test_a_split_that_does_not_suit_the_corpus_is_refused(split, message):
         outer_folds(word_clips(corpus().utterances), Split.model_validate(split), seed=0)
 
 
+@pytest.mark.parametrize(
+    ("settings", "seconds", "message"),
+    [
+        ({"recogniser": "dtw", "states": [4, 8]}, 1, "'states' does not apply to dtw"),
+        ({}, 40, "'cat' in s0-0 lasts 40 s"),
+    ],
+)
+def test_recognition_refusals_name_the_cause(settings, seconds, message):
+    said = [
+        replace(utterance("s0", take, (word,)), word_spans=(), end=seconds)
+        for take, word in enumerate(["cat", "dog"])
+    ]
+    given = Recognition.model_validate({"kind": "recognition", "corpus": "c", **settings})
+    with pytest.raises(SettingError, match=message):
+        next(plan_recognition(given, {"c": Corpus("c", "pattern", tuple(said))}, None))
+
+
 def test_no_model_hears_its_test_recordings():
     given = {"recogniser": ["word-hmm", "phone-hmm", "dtw"], "mixtures": [1, 2], "words": ["cat", "the"]}
     settings = Recognition.model_validate(
@@ -236,7 +253,7 @@ def test_all_ten_scenarios_share_their_searches_and_never_learn_from_the_test():
     )
     cells = next(plan_training_data(settings, {"c": corpus()}, None))
     jobs = below(*cells)
-    assert len(cells) == 2 * (2 + 8 * 3)
+    assert sum(job.kind == "decode" for job in cells) == 2 * (2 + 8 * 3)
     assert sum(job.kind == "search" for job in jobs) == 2
     learners = [job for job in jobs if job.kind in ("cut", "rate")]
     assert learners and not any(heard(job, "recording") & {"s0-4", "s0-5"} for job in learners)

@@ -55,21 +55,16 @@ def cut(task: Task) -> Result:
 def rate(task: Task) -> Result:
     """R, P and U of each model's patterns, from recognising the words of one pattern job."""
     patterns, projection, sources, first_clips = _database(task)
-    own, part, phones = (
-        task.inputs["patterns"][task.params["part"]],
-        task.params["part"],
-        len(task.params["phones"]),
-    )
+    part, phones = task.params["part"], len(task.params["phones"])
+    own = task.inputs["patterns"][part]
     kept = np.array([np.isin(sources, model) for model in task.params["models"]])
     handicaps = _handicaps(kept, sources < task.params["support"])
     decoders = {name: _decoder(name, task.params) for name in task.params["decoders"]}
     records = {name: np.zeros((len(kept), 3, len(sources))) for name in decoders}
 
     column = {word: place for place, word in enumerate(task.params["lexicon"]["words"])}
-    words, clips = (
-        np.array([column[word] for word in own["words"].tolist()]),
-        first_clips[part] + own["word_clips"],
-    )
+    words = np.array([column[word] for word in own["words"].tolist()])
+    clips = first_clips[part] + own["word_clips"]
     done = 0
     for block in Sequences(own["word_frames"], own["word_bounds"]).blocks(BLOCK_CELLS // len(kept) // 2):
         here, done = slice(done, done + len(block)), done + len(block)
@@ -115,11 +110,8 @@ def search(task: Task) -> Result:
 
 def decode(task: Task) -> Result:
     """One cell of the table: one model's ranking of the dictionary for each test word."""
-    clips, model, searches = (
-        Clips.from_arrays(*task.inputs["clips"]),
-        task.params["model"],
-        task.inputs["searches"],
-    )
+    clips = Clips.from_arrays(*task.inputs["clips"])
+    model, searches = task.params["model"], task.inputs["searches"]
     decoder, vocabulary = _decoder(task.params["decoder"], task.params), task.params["lexicon"]["words"]
     parts = [
         Sequences(part[f"hypotheses {model}"].astype(np.float32), part[f"bounds {model}"])

@@ -113,7 +113,7 @@ class Mwld(Decoder):
             insertion * MWLD_CONTINUATION,
             unit * constants["deletion_reduction"],
         )
-        self.moves, self.lead, self.nats = Moves.of(phones, costs, refunds), -insertion, 100.0
+        self.moves, self.lead, self.nats = Moves.of(phones, costs, refunds), -insertion, 600.0
         self._segment = max(1, round(constants["segment"] / frame_step))
 
     def hypotheses(self, fits: np.ndarray, bounds: np.ndarray) -> Sequences:

@@ -8,6 +8,15 @@ from worker.models.mixtures import Mixtures
 from worker.models.sequences import Sequences
 from worker.models.topology import Topology
 
+# A trace of a prior. With none, a Gaussian that loses all its frames turns hmmlearn's whole model to NaN.
+TRACE = 1e-9
+PRIORS = {
+    "weights_prior": 1 + TRACE,
+    "means_weight": TRACE,
+    "covars_prior": -1.5 + TRACE,
+    "covars_weight": TRACE,
+}
+
 
 def to_hmmlearn(model: Hmm) -> GMMHMM:
     """hmmlearn has no final states, so its sequences may end anywhere. It pads smaller mixtures."""
@@ -18,7 +27,7 @@ def to_hmmlearn(model: Hmm) -> GMMHMM:
     converted = GMMHMM(mixtures.states, len(slots), covariance_type="diag", init_params="")
     converted.n_features = mixtures.means.shape[1]
     converted.startprob_, converted.transmat_ = model.topology.start.copy(), model.topology.transitions.copy()
-    converted.weights_ = mixtures.weights[gaussians] * used
+    converted.weights_ = np.where(used, mixtures.weights[gaussians], np.finfo(float).tiny)
     converted.means_, converted.covars_ = mixtures.means[gaussians], mixtures.variances[gaussians]
     return converted
 
@@ -28,7 +37,7 @@ def train_and_score(
 ) -> tuple[Hmm, np.ndarray]:
     """An ergodic model with hmmlearn's defaults, and each scored sequence's log-likelihood under it."""
     np.random.seed(seed)  # hmmlearn starts small clusters from the global generator
-    fitted = GMMHMM(states, size, covariance_type="diag", n_iter=passes, random_state=seed)
+    fitted = GMMHMM(states, size, covariance_type="diag", n_iter=passes, random_state=seed, **PRIORS)
     fitted.fit(training.frames.astype(float), training.lengths)
     scores = np.array([fitted.score(frames.astype(float)) for frames in scored])
     if not np.isfinite(scores).all():

@@ -17,6 +17,7 @@ from coordinator.studies.speech import (
     Clip,
     Frames,
     audio_of,
+    check_lengths,
     data_counts,
     speaker_sets,
     with_rate,
@@ -38,14 +39,15 @@ class Trial(NamedTuple):
 
 
 def plan(settings: Recognition, corpora: Mapping[str, Corpus], store: Store) -> Plan[Outcome]:
-    corpus = corpora[settings.corpus]
+    corpus, compared = corpora[settings.corpus], list(systems(settings))
     vocabulary = _vocabulary(settings, corpus)
     lexicon = spoken_lexicon([corpus], settings.dictionary) if "phone-hmm" in settings.recogniser else {}
     if lexicon:
         require_pronunciations(vocabulary, lexicon, "phone-hmm needs it in a 'dictionary'", "recogniser")
     corpus, notes = yield from with_word_timings(corpus, settings.dictionary, store)
     bench = _Bench(corpus, vocabulary, lexicon)
-    folds, compared = outer_folds(bench.words, settings.split, settings.seed), list(systems(settings))
+    check_lengths(bench.words, "corpus")
+    folds = outer_folds(bench.words, settings.split, settings.seed)
 
     trials = {
         (s, f): bench.trial(system, fold) for s, system in enumerate(compared) for f, fold in enumerate(folds)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from coordinator.studies.features import Features
 from coordinator.studies.recognition.settings import Recognition
+from shared.errors import SettingError, either
+from shared.plugins import BUILT_IN
 
 
 class System(NamedTuple):
@@ -32,6 +34,7 @@ class System(NamedTuple):
 
 
 def systems(settings: Recognition) -> Iterator[System]:
+    _check_all_apply(settings)
     for recogniser in settings.recogniser:
         choices = settings.choices(recogniser)
         for features, values in product(settings.features, product(*choices.values())):
@@ -39,3 +42,16 @@ def systems(settings: Recognition) -> Iterator[System]:
             swept = [f"{key}={str(value).lower()}" for key, value in chosen.items() if len(choices[key]) > 1]
             front_end = [features.name(settings.features)] if len(settings.features) > 1 else []
             yield System(recogniser, features, chosen, " ".join([*front_end, *swept]))
+
+
+def _check_all_apply(settings: Recognition) -> None:
+    """A sweep of a setting that no chosen recogniser has would look as if it had been run."""
+    built_in = BUILT_IN["recognisers"]
+    owned = {key for name in built_in for key in settings.choices(name)} | {"options"}
+    used = {
+        key
+        for name in settings.recogniser
+        for key in (settings.choices(name) if name in built_in else ["options"])
+    }
+    if idle := sorted(settings.model_fields_set & owned - used):
+        raise SettingError(f"'{idle[0]}' does not apply to {either(settings.recogniser)}", idle[0])

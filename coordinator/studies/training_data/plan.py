@@ -6,11 +6,19 @@ from statistics import mean
 
 from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.corpora.dictionary import read_dictionary
-from coordinator.studies.aligning import read_alignments, spoken_lexicon
+from coordinator.studies.aligning import check_enough, failure_notes, misfits, read_alignments, spoken_lexicon
 from coordinator.studies.features import Features
 from coordinator.studies.outcome import Cell, Labels, Outcome, Plan
 from coordinator.studies.phones import alignment, phone_model, sentence_clips
-from coordinator.studies.speech import Clip, Frames, audio_of, data_counts, with_rate, word_clips
+from coordinator.studies.speech import (
+    Clip,
+    Frames,
+    audio_of,
+    check_lengths,
+    data_counts,
+    with_rate,
+    word_clips,
+)
 from coordinator.studies.training_data.scenarios import Dictionary, Scenarios
 from coordinator.studies.training_data.settings import TrainingData
 from coordinator.studies.training_data.speakers import Division, divide, drawn, support_pool
@@ -31,15 +39,9 @@ PHONE_HMM_NOTE = (
 
 def plan(settings: TrainingData, corpora: Mapping[str, Corpus], store: Store) -> Plan[Outcome]:
     support, target = corpora[settings.support.corpus], corpora[settings.target.corpus]
-    if "none" in settings.target.adaptation:
-        raise SettingError(
-            "'none' is what the tables call no adaptation; choose another name", "target", "adaptation"
-        )
     dictionary = _dictionary(settings, support, target)
     divisions = divide(settings.target, target, set(dictionary.long_words))
-    listed = [clip.words[0] for division in divisions for clip in division.listed_words]
-    ranked = {word: dictionary.lexicon[word] for word in dictionary.vocabulary}
-    require_pronunciations(listed, ranked, "a test word must be among the words to rank", "target", "test")
+    _check_listed([clip for division in divisions for clip in division.listed_words], dictionary)
     pool = support_pool(settings.support, support, target, divisions)
 
     spoken = sentence_clips(support.utterances)
@@ -50,29 +52,34 @@ def plan(settings: TrainingData, corpora: Mapping[str, Corpus], store: Store) ->
         for count, draw in product(settings.support.speakers, range(settings.support.draws))
         for speakers in [drawn(pool, count, settings.seed, draw)]
     }
+    for clips in groups.values():
+        check_enough(clips, "draw more support speakers", "support", "speakers")
     aligners = {
         group: phone_model(clips, plain, dictionary.lexicon, f"aligner of {group[0]} speakers")
         for group, clips in groups.items()
     }
     best_aligner = aligners[max(settings.support.speakers), 0]
-    tests, notes = yield from _test_words(settings, divisions, dictionary, best_aligner, plain, store)
+    tests, failed = yield from _test_words(settings, divisions, dictionary, best_aligner, plain, store)
 
     minutes = {
         name: round(mean(sum(each.seconds for each in own.adaptation[name]) for own in divisions) / 60, 1)
         for name in settings.target.adaptation
     }
-    cells, jobs = [], []
+    cells, jobs, alignments = [], [], []
     for features in settings.features:
         name = features.name(settings.features)
         frames = Frames([*spoken, *target_speech], with_rate(features, support, target))
         frames.add([clip for words in tests.values() for clip in words])
         for ((count, draw), clips), division in product(groups.items(), divisions):
             adaptation = {name: sentence_clips(own) for name, own in division.adaptation.items()}
-            label = f"{name}, {division.speaker}: {count}"
+            label = f"{name}, {division.speaker}: {count}" + f" (draw {draw + 1})" * (
+                settings.support.draws > 1
+            )
             test, aligner = tests[division.speaker], aligners[count, draw]
             scenarios = Scenarios(
                 settings, dictionary, clips, adaptation, test, frames, aligner, plain, label
             )
+            alignments += scenarios.alignments if set(settings.recognisers) != {"phone-hmm"} else []
             for ((with_support, adapted), recogniser, pruning, share), job in scenarios.jobs():
                 labels: Labels = {
                     "support": count * with_support,
@@ -88,13 +95,15 @@ def plan(settings: TrainingData, corpora: Mapping[str, Corpus], store: Store) ->
                 }
                 cells.append(Cell(labels, job.key))
                 jobs.append(job)
-    yield jobs
+    yield [*jobs, *alignments]
 
+    for job in alignments:
+        failed |= misfits(job, store) if store.has(job.key) else {}
     tested = [clip for words in tests.values() for clip in words]
     counts = {f"support {name}": value for name, value in data_counts(support).items()}
     counts |= {f"target {name}": value for name, value in data_counts(target).items()}
     counts |= {"test words": len(tested), "dictionary words": len(dictionary.vocabulary)}
-    notes += [*NOTES, *[PHONE_HMM_NOTE] * ("phone-hmm" in settings.recognisers)]
+    notes = [*failure_notes(failed), *NOTES, *[PHONE_HMM_NOTE] * ("phone-hmm" in settings.recognisers)]
     details = {"vocabulary": len(dictionary.vocabulary), "shares": settings.share}
     return Outcome(cells, counts, notes, audio_of(tested), details)
 
@@ -108,6 +117,13 @@ def _dictionary(settings: TrainingData, support: Corpus, target: Corpus) -> Dict
     return Dictionary(lexicon, vocabulary, long_words)
 
 
+def _check_listed(words: Sequence[Clip], dictionary: Dictionary) -> None:
+    ranked = {word: dictionary.lexicon[word] for word in dictionary.vocabulary}
+    remedy = "a test word must be among the words to rank"
+    require_pronunciations((clip.words[0] for clip in words), ranked, remedy, "target", "test")
+    check_lengths(words, "target", "test")
+
+
 def _test_words(
     settings: TrainingData,
     divisions: Sequence[Division],
@@ -115,10 +131,10 @@ def _test_words(
     aligner: Job,
     frames: Frames,
     store: Store,
-) -> Plan[tuple[dict[str, list[Clip]], list[str]]]:
+) -> Plan[tuple[dict[str, list[Clip]], dict[str, str]]]:
     """Each target's test words. Those with no timings are cut once, so all scenarios test the same."""
     if not isinstance(count := settings.target.test, int):
-        return {division.speaker: division.listed_words for division in divisions}, []
+        return {division.speaker: division.listed_words for division in divisions}, {}
     untimed = ([each for each in division.held_out if not word_clips([each])] for division in divisions)
     shards = [clips for utterances in untimed if (clips := sentence_clips(utterances))]
     jobs = [alignment(aligner, shard, frames, dictionary.lexicon) for shard in shards]
@@ -134,4 +150,4 @@ def _test_words(
             raise SettingError(
                 f"none of the held-out recordings of '{division.speaker}' aligned", "target", "test"
             )
-    return tests, aligned.notes()
+    return tests, aligned.failed

@@ -76,7 +76,7 @@ class Scenarios:
         by_patterns = [entry for entry in entries if entry.recogniser != "phone-hmm"]
         for first in range(0, len(by_patterns), MODELS_PER_SEARCH):
             together = by_patterns[first : first + MODELS_PER_SEARCH]
-            inputs = {"clips": [self._test_set], "searches": self._searches(together)}
+            inputs = {"clips": [self._test_set], "searches": list(self._searches(together))}
             for place, entry in enumerate(together):
                 params = {**self._decoding, "decoder": entry.recogniser, "model": place}
                 yield entry, Job("decode", params, inputs, stage="decode", label=self._label(entry), cost=0.3)
@@ -91,73 +91,60 @@ class Scenarios:
                     Entry(scenario, recogniser, *cut) for cut in product(formulae, self.settings.share)
                 )
 
-    def _searches(self, entries: Sequence[Entry]) -> list[Job]:
-        records: dict[Job, int] = {}
-        models = []
-        for scenario, decoder, pruning, share in entries:
-            ratings = (
-                self._ratings[scenario.adaptation]
-                if scenario.adaptation and pruning not in ("none", "random")
-                else []
-            )
-            places = [
-                [records.setdefault(job, len(records)), int(not scenario.with_support)] for job in ratings
-            ]
-            sources = [self._pattern_jobs.index(job) for job in self._sources(scenario)]
-            models.append(
-                {
-                    "sources": sources,
-                    "decoder": decoder,
-                    "pruning": pruning,
-                    "share": share,
-                    "records": places,
-                }
-            )
-        inputs = {"patterns": self._pattern_jobs, "records": list(records), "clips": [self._test_set]}
+    @cached_property
+    def alignments(self) -> list[Job]:
+        return [job.inputs["alignment"][0] for job in self._pattern_jobs]
+
+    def _searches(self, entries: Sequence[Entry]) -> Iterator[Job]:
+        ratings = list(dict.fromkeys(job for entry in entries for job in self._ratings_for(entry)))
+        models = [self._model(entry, ratings) for entry in entries]
+        params = {**self._searching, "models": models, "seed": self.settings.seed}
+        inputs = {"patterns": self._pattern_jobs, "records": ratings, "clips": [self._test_set]}
         heard = _seconds(self.support) + sum(map(_seconds, self.adaptation.values()))
-        return [
-            Job(
-                "search",
-                {
-                    **self._searching,
-                    "models": models,
-                    "words": [first, first + len(words)],
-                    "seed": self.settings.seed,
-                },
-                inputs,
-                stage="search",
-                label=f"{self.label}, words from {first + 1}",
-                cost=_seconds(words) * heard * SECONDS_PER_PAIR * (1 + len(models) / 20),
+        for first in range(0, len(self.test), WORDS_PER_SEARCH):
+            words, label = (
+                self.test[first : first + WORDS_PER_SEARCH],
+                f"{self.label}, words from {first + 1}",
             )
-            for first in range(0, len(self.test), WORDS_PER_SEARCH)
-            for words in [self.test[first : first + WORDS_PER_SEARCH]]
-        ]
+            cost = _seconds(words) * heard * SECONDS_PER_PAIR * (1 + len(models) / 20)
+            own = {**params, "words": [first, first + len(words)]}
+            yield Job("search", own, inputs, stage="search", label=label, cost=cost)
+
+    def _model(self, entry: Entry, ratings: list[Job]) -> dict[str, Any]:
+        """An entry as a search job knows it: by places among that job's inputs."""
+        place = int(not entry.scenario.with_support)
+        return {
+            "sources": [self._pattern_jobs.index(job) for job in self._sources(entry.scenario)],
+            "records": [[ratings.index(job), place] for job in self._ratings_for(entry)],
+            "decoder": entry.recogniser,
+            "pruning": entry.pruning,
+            "share": entry.share,
+        }
+
+    def _ratings_for(self, entry: Entry) -> list[Job]:
+        name = entry.scenario.adaptation
+        return self._ratings[name] if name and entry.pruning not in ("none", "random") else []
 
     @cached_property
     def _ratings(self) -> dict[str, list[Job]]:
-        """For each adaptation set, the jobs that rate its two scenarios' patterns: with support first."""
-        decoders = [name for name in self.settings.recognisers if name != "phone-hmm"]
-        ratings = {}
-        for name, clips in self.adaptation.items():
-            parts = self._sources(Scenario(True, name))
-            everything, own = list(range(len(parts))), list(range(len(self._patterns[None]), len(parts)))
-            params = {**self._searching, "decoders": decoders, "models": [everything, own]}
-            cost = (
-                _seconds(clips) / len(own) / 2 * (_seconds(self.support) + _seconds(clips)) * SECONDS_PER_PAIR
+        return {name: list(self._rate(name)) for name in self.adaptation}
+
+    def _rate(self, name: str) -> Iterator[Job]:
+        """The jobs that rate the patterns of an adaptation set's two scenarios: with support first."""
+        decoders = [recogniser for recogniser in self.settings.recognisers if recogniser != "phone-hmm"]
+        parts, seconds = self._sources(Scenario(True, name)), _seconds(self.adaptation[name])
+        everything, own = list(range(len(parts))), list(range(len(self._patterns[None]), len(parts)))
+        cost = seconds / len(own) / 2 * (_seconds(self.support) + seconds) * SECONDS_PER_PAIR
+        for part in own:
+            params = {**self._searching, "decoders": decoders, "models": [everything, own], "part": part}
+            yield Job(
+                "rate",
+                params,
+                {"patterns": parts},
+                stage="usefulness",
+                label=f"{self.label}, {name}",
+                cost=cost,
             )
-            label = f"{self.label}, {name}"
-            ratings[name] = [
-                Job(
-                    "rate",
-                    {**params, "part": part},
-                    {"patterns": parts},
-                    stage="usefulness",
-                    label=label,
-                    cost=cost,
-                )
-                for part in own
-            ]
-        return ratings
 
     def _sources(self, scenario: Scenario) -> list[Job]:
         own = self._patterns[scenario.adaptation] if scenario.adaptation else []
@@ -170,34 +157,22 @@ class Scenarios:
     @cached_property
     def _patterns(self) -> dict[str | None, list[Job]]:
         """The support's patterns under None, and each adaptation set's. No set leans on another's audio."""
-        patterns: dict[str | None, list[Job]] = {None: self._cut(self.support, ())}
+        patterns: dict[str | None, list[Job]] = {None: list(self._cut(self.support, ()))}
         for name, clips in self.adaptation.items():
-            patterns[name] = self._cut(clips, self.dictionary.long_words)
+            patterns[name] = list(self._cut(clips, self.dictionary.long_words))
         return patterns
 
-    def _cut(self, clips: Sequence[Clip], words: Sequence[str]) -> list[Job]:
+    def _cut(self, clips: Sequence[Clip], words: Sequence[str]) -> Iterator[Job]:
         scale = self.aligner_frames.front_end.step / self.frames.front_end.step
         params = {
             "phones": self.dictionary.params["phones"],
             "words": words,
             "frames_per_aligned_frame": scale,
         }
-        return [
-            Job(
-                "cut",
-                params,
-                {
-                    "clips": [self.frames.gathered(shard)],
-                    "alignment": [
-                        alignment(self.aligner, shard, self.aligner_frames, self.dictionary.lexicon)
-                    ],
-                },
-                stage="patterns",
-                label=self.label,
-                cost=0.1,
-            )
-            for shard in speaker_sets(clips, SHARD_SECONDS)
-        ]
+        for shard in speaker_sets(clips, SHARD_SECONDS):
+            aligned = alignment(self.aligner, shard, self.aligner_frames, self.dictionary.lexicon)
+            inputs = {"clips": [self.frames.gathered(shard)], "alignment": [aligned]}
+            yield Job("cut", params, inputs, stage="patterns", label=self.label, cost=0.1)
 
     def _phone_ranking(self, entry: Entry) -> Job:
         with_support, name = entry.scenario

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.corpora.lists import read_recording_list, read_word_table
 from coordinator.corpora.selection import comparable
+from coordinator.studies.aligning import too_long
 from coordinator.studies.drawing import shuffled
 from coordinator.studies.speech import Clip
 from coordinator.studies.training_data.settings import Support, Target
@@ -38,6 +39,13 @@ class _Stretches:
 
 def divide(settings: Target, corpus: Corpus, testable: Collection[str]) -> list[Division]:
     """`testable` are the words that may be held out."""
+    if "none" in settings.adaptation:
+        raise SettingError(
+            "'none' is what the tables call no adaptation; choose another name", "target", "adaptation"
+        )
+    if overlong := too_long(each for each in corpus.utterances if not each.word_spans):
+        cause = f"{', '.join(list(overlong)[:3])} cannot be aligned, being {next(iter(overlong.values()))}"
+        raise SettingError(f"{cause}; cut such recordings up, or 'exclude' them", "target", "corpus")
     lists = {
         name: read_recording_list(source, corpus)
         for name, source in settings.adaptation.items()
@@ -82,7 +90,7 @@ def support_pool(
     """The speakers who may be drawn: not a target, under that name or in the same audio."""
     targets = {division.speaker for division in divisions}
     theirs = _Stretches(Clip.whole(each) for each in target.utterances if each.speaker in targets)
-    barred = {each.speaker for each in corpus.utterances if theirs.overlap(each)}
+    barred = targets | {each.speaker for each in corpus.utterances if theirs.overlap(each)}
     suitable = (
         each for each in corpus.utterances if each.words and settings.sex in (None, each.fields.get("sex"))
     )

@@ -20,12 +20,12 @@ experiments:
     kind: training-data
     support:
       corpus: demo
-      speakers: [3, 11]
+      speakers: [2, 6]
     target:
       corpus: demo
       speakers: target
-      adaptation: {small: 1min, large: 2.5min}
-      test: 120
+      adaptation: {small: 15s, large: 45s}   # synthetic speech needs little
+      test: 250
     features: wavelet
-    recognisers: dtw
+    recognisers: mwld
     pruning: [none, (R-P)*U, R-P, U*R/P, R/P, random]

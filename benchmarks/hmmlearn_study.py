@@ -14,6 +14,5 @@ def main():
         least=60,
     )
     show("CPU time, times less", theirs.cpu / ours.cpu)
-    gaps = theirs.tables["sweep"].test - ours.tables["sweep"].test
-    show("the most by which a test score is below hmmlearn's", gaps.max(), most=0.5)
-    show("the mean by which a test score is above hmmlearn's", -gaps.mean())
+    gaps = theirs.tables["table"].test - ours.tables["table"].test
+    show("the most by which a test score of Table 1 is below hmmlearn's", gaps.max(), most=0.5)

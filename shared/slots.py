@@ -27,7 +27,7 @@ ONE_THREAD = dict.fromkeys(
         "NUMBA_NUM_THREADS",
     ),
     "1",
-)
+) | {"JE_ARROW_MALLOC_CONF": "background_thread:false"}  # a process with threads is not safe to fork
 LOG_LIMIT = 8000  # bytes of a job's output that are reported
 
 

@@ -52,8 +52,11 @@ class Features(Settings):
 
     def name(self, among: "list[Features]") -> str:
         """The kind, and whatever else tells this front end from the others."""
-        rivals = [other for other in among if other.kind == self.kind]
-        varied = [key for key, value in self if any(getattr(other, key) != value for other in rivals)]
+        varied = [
+            key
+            for key, value in self
+            if key != "kind" and any(getattr(other, key) != value for other in among)
+        ]
         return " ".join([self.kind, *(f"{key}={getattr(self, key)}" for key in varied)])
 
 

@@ -67,8 +67,8 @@ def plan(settings: Recognition, corpora: Mapping[str, Corpus], store: Store) -> 
 
     right = {place: _right(jobs, store) for place, jobs in rehearsals.items()}
     cells, models = [], {}
-    for (s, f), trial in trials.items():
-        system = compared[s]
+    for s, f in sorted(trials, key=lambda at: (settings.recogniser.index(compared[at[0]].recogniser), at[1])):
+        system, trial = compared[s], trials[s, f]
         rivals = [r for r, rival in enumerate(compared) if rival.recogniser == system.recogniser]
         chosen = s == max(rivals, key=lambda rival: right.get((rival, f), 0))
         labels: Labels = {

@@ -49,6 +49,8 @@ def without_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # and back: this makes them old without a look at each
+        gc.unfreeze()
         if enabled:
             gc.enable()
 

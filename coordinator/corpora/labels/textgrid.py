@@ -6,6 +6,7 @@ Praat reads only a file's quoted texts and free-standing numbers, and takes all 
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from operator import itemgetter, le
 from pathlib import Path
@@ -79,6 +80,7 @@ def _intervals(tokens: list[str], first: int, stop: int) -> list[Span]:
     return spans_from(filter(itemgetter(0), zip(map(labels.__getitem__, texts), starts, ends, strict=True)))
 
 
+@lru_cache(maxsize=1 << 16)
 def _unquoted(token: str) -> str:
     return token[1:-1].replace('""', '"').strip()
 

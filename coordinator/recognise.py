@@ -8,14 +8,14 @@ from coordinator.corpora.audio import read_digests, read_headers
 from coordinator.corpora.corpus import Utterance
 from coordinator.errand import run_errand
 from coordinator.grid import Options
-from coordinator.output.record import recorded_run
+from coordinator.output.record import RunRecord
 from coordinator.studies.features import Features
 from coordinator.studies.outcome import Cell, Outcome, Plan, Unfinished
 from coordinator.studies.recognisers import Recogniser
 from coordinator.studies.speech import LONGEST_WORD, Clip, Frames, speaker_sets
 from shared.errors import InputError, InputErrors, none_of
 from shared.jobs import AudioFile, Job
-from shared.store import Damaged, Store
+from shared.store import Damaged, Store, run_named
 
 SET_SECONDS = 300.0
 
@@ -36,9 +36,9 @@ class _Stored(Job):
 
 def trained_experiment(store: Store, run: str | None, name: str | None) -> tuple[str, Outcome]:
     """The latest recognition experiment of that run and name, or of any, and words that say which it is."""
-    others = []
-    for run_id in [run] if run else reversed(store.runs()):
-        for experiment in recorded_run(store, run_id).experiments:
+    runs, others = store.runs(), []
+    for run_id in [run_named(run, runs)] if run else reversed(runs):
+        for experiment in RunRecord.from_json(store.run(run_id)).experiments:
             if experiment.kind == "recognition" and experiment.outcome:
                 if name in (None, experiment.name):
                     return f"{experiment.name} in run {run_id}", experiment.outcome

@@ -199,6 +199,14 @@ class _StoredArrays(Mapping[str, "np.ndarray"]):
         return len(self._index)
 
 
+def run_named(name: str, runs: Sequence[str]) -> str:
+    """A run may be named by the end of its name. A name that fits none is given back as it is."""
+    matches = [run for run in runs if run.endswith(name)]
+    if len(matches) > 1 and name not in matches:
+        raise InputError(f"'{name}' could be any of the runs {', '.join(matches)}")
+    return matches[0] if len(matches) == 1 else name
+
+
 def run_file(run: str, name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", run):
         raise InputError(f"'{run}' is not the name of a run")

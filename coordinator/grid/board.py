@@ -6,7 +6,7 @@ from typing import Any
 
 from coordinator.grid.status import Event, Status
 from shared.errors import InputError, suggestion
-from shared.store import FORMAT, Store, run_file
+from shared.store import FORMAT, Store, run_file, run_named
 
 
 class Board(ABC):
@@ -47,10 +47,7 @@ class Board(ABC):
                 return max(statuses, key=lambda s: (s.is_mine, s.state == "running", s.began))
             raise InputError(f"there are no runs in {self.place}")
         runs = self.runs()
-        matches = [run for run in runs if run.endswith(name)]
-        if len(matches) > 1:
-            raise InputError(f"'{name}' could be any of the runs {', '.join(matches)}")
-        if matches and (status := self.status(matches[0])):
+        if (run := run_named(name, runs)) in runs and (status := self.status(run)):
             return status
         raise InputError(f"there is no run '{name}' in {self.place}{suggestion(name, runs)}")
 

@@ -27,6 +27,14 @@ def test_report_rebuilds_the_latest_run_from_the_store(coordinator, store, out, 
         assert (tmp_path / "results" / name).read_bytes() == (out / name).read_bytes()
 
 
+def test_a_run_is_named_by_the_end_of_its_name(coordinator, store, tmp_path):
+    for run in ("first-1a2b", "second-3c2b"):
+        store.put_run(run, run_of("gibberish", synthetic.gibberish(store), run=run).to_json())
+    coordinator("report", "2b", "--store", store.url, status=2)
+    coordinator("report", "1a2b", "--store", store.url)
+    assert "first-1a2b" in (tmp_path / "results/report.html").read_text()
+
+
 def test_compare_tests_the_last_two_runs_and_names_what_changed(coordinator, store, tmp_path):
     for run, accuracy, states in (("a", 0.95, 8), ("b", 0.6, 3)):
         outcome = synthetic.recognition(store, {"word-hmm": accuracy})

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from coordinator.corpora.corpus import Corpus
 from coordinator.corpora.dictionary import pronunciations
 from coordinator.studies.aligning import with_word_timings
-from coordinator.studies.drawing import shuffled
 from coordinator.studies.gibberish.settings import Gibberish
 from coordinator.studies.outcome import Cell, Outcome, Plan
+from coordinator.studies.shuffling import shuffled
 from coordinator.studies.speech import Clip, Frames, audio_of, data_counts, with_rate, word_clips
 from coordinator.studies.vocabulary import Vocabulary, require_pronunciations
 from shared.errors import SettingError

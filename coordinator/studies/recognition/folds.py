@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from coordinator.corpora.selection import Selection, comparable, field_names, field_value
-from coordinator.studies.drawing import shuffled
 from coordinator.studies.recognition.settings import Split
+from coordinator.studies.shuffling import shuffled
 from coordinator.studies.speech import Clip
 from shared.errors import SettingError, none_of
 

@@ -9,7 +9,7 @@ from coordinator.corpora.corpus import Corpus, Utterance
 from coordinator.corpora.lists import read_recording_list, read_word_table
 from coordinator.corpora.selection import comparable
 from coordinator.studies.aligning import too_long
-from coordinator.studies.drawing import shuffled
+from coordinator.studies.shuffling import shuffled
 from coordinator.studies.speech import Clip
 from coordinator.studies.training_data.settings import Support, Target
 from shared.errors import SettingError, none_of

@@ -21,11 +21,13 @@ from worker.recognisers import Recogniser
 # A word has this many states times the root of its usual frames: long words shrink the most when hurried.
 STATES_PER_ROOT_FRAME = 1.8
 SKIP = -25.0  # nats for passing over a state, so that a clip shorter than its word still gets a score
-FMLLR_ROUNDS, SELF_TRAINING_ROUNDS = 3, 2
 TRUSTED = 0.8  # share of an even part of the guesses that one word may give to adaptation
 
 
 class _Hmm(Recogniser):
+    fmllr_rounds: int
+    self_training_rounds: int
+
     @abstractmethod
     def _inventory(self, examples: Clips) -> Inventory: ...
 
@@ -70,9 +72,8 @@ class _Hmm(Recogniser):
     ) -> np.ndarray:
         """One speaker's scores, after rounds of adapting to the surest guesses as if they were labels."""
         lexicon, lengths, settings = self._lexicon(vocabulary), clips.sequences.lengths, self.settings
-        rounds = [False] * FMLLR_ROUNDS * settings["fmllr"] + [True] * SELF_TRAINING_ROUNDS * settings[
-            "self_training"
-        ]
+        rounds = [False] * self.fmllr_rounds * settings["fmllr"]
+        rounds += [True] * self.self_training_rounds * settings["self_training"]
         own_model, own_clips = model, clips
         for self_training in rounds:
             guessed = replace(own_clips, word=np.array(vocabulary)[scores.argmax(axis=1)])
@@ -110,6 +111,8 @@ def _trusted(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 class WordHmm(_Hmm):
+    fmllr_rounds, self_training_rounds = 3, 2
+
     def _inventory(self, examples: Clips) -> Inventory:
         usual = {
             word: np.median(examples.sequences.lengths[own]) for word, own in groups_of(examples.word).items()
@@ -127,6 +130,8 @@ class WordHmm(_Hmm):
 
 
 class PhoneHmm(_Hmm):
+    fmllr_rounds, self_training_rounds = 2, 1  # words share their phones, so adaptation settles sooner
+
     def _inventory(self, examples: Clips) -> Inventory:
         return Inventory.of(dict.fromkeys(self.settings["phones"], PHONE_STATES))
 

@@ -20,7 +20,7 @@ from coordinator.studies.training_data.plan import plan as plan_training_data
 from coordinator.studies.training_data.settings import Support, Target, TrainingData
 from coordinator.studies.training_data.speakers import divide, drawn, support_pool
 from shared.errors import SettingError
-from shared.jobs import AudioFile
+from shared.jobs import AudioFile, digest
 
 SENTENCE = ("the", "cat", "and", "the", "rabbit", "of", "a", "zzyzq", "and", "the", "garden")
 
@@ -182,6 +182,19 @@ def test_no_model_hears_its_test_recordings():
     assert {job.inputs["model"][0].kind for job in rankings} == {"train", "update"}
     for job in rankings:
         assert not heard(job.inputs["model"][0], "speaker") & heard(job.inputs["clips"][0], "speaker")
+
+
+def test_every_part_of_a_long_speaker_is_normalised_over_all_the_words():
+    words = ("no", "stop", "yes")
+    said = (
+        replace(utterance("s0", take, (words[take // 2000],)), audio=AudioFile(digest(b"%d" % take), ""))
+        for take in range(6000)
+    )
+    settings = Recognition.model_validate({"kind": "recognition", "corpus": "c", "split": {"folds": 2}})
+    jobs = below(*next(plan_recognition(settings, {"c": Corpus("c", "word-folders", tuple(said))}, None)))
+    sets = [job for job in jobs if job.kind == "gather"]
+    assert len(sets) > 2
+    assert all(set(job.params["word"]) == set(words) for job in sets)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 400)), min_size=1, max_size=40))

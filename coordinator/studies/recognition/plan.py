@@ -1,6 +1,7 @@
 """Recognition as jobs: a model for each system and fold, and a ranking for each of its sets of test words."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -94,6 +95,9 @@ class _Bench:
     """A corpus's words and their frames, on which any system can be tried on any fold."""
 
     def __init__(self, corpus: Corpus, vocabulary: list[str], lexicon: Lexicon):
+        # A speaker with much speech is normalised in parts. In order of name, each might hold just one word.
+        mixed = sorted(corpus.utterances, key=lambda each: (each.speaker, each.audio.digest))
+        corpus = replace(corpus, utterances=tuple(mixed))
         self._corpus, self._vocabulary, self._lexicon = corpus, vocabulary, lexicon
         every_word, wanted = word_clips(corpus.utterances), set(vocabulary)
         self.words = [clip for clip in every_word if clip.words[0] in wanted]

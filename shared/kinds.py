@@ -16,7 +16,7 @@ KINDS = {
     "observe": Kind("worker.handlers.phones:observe", 1),
     "update": Kind("worker.handlers.phones:update", 1),
     "align": Kind("worker.handlers.phones:align", 1),
-    "train": Kind("worker.handlers.recognition:train", 1),
+    "train": Kind("worker.handlers.recognition:train", 2),
     "rank": Kind("worker.handlers.recognition:rank", 2),
     "retrain": Kind("worker.handlers.phones:retrain", 1),
     "cut": Kind("worker.handlers.patterns:cut", 1),

@@ -181,3 +181,18 @@ def test_a_word_guessed_too_often_gives_only_its_surest_guesses():
     scores = np.zeros((20, 2))
     scores[:15, 0], scores[15:, 1] = np.arange(15, 0, -1), 1
     assert np.flatnonzero(_trusted(scores, np.ones(20))).tolist() == [*range(8), *range(15, 19)]
+
+
+def test_templates_pass_over_the_silence_around_a_word():
+    def padded(clips, seed):
+        random = np.random.default_rng(seed)
+
+        def pause():
+            return SOUNDS["_"] + random.normal(0, [1, 4, 4, 4, 4, 4], (random.integers(1, 80), 6))
+
+        frames = (np.vstack([pause(), word, pause()]) for word in clips.sequences)
+        return replace(clips, sequences=Sequences.of(frames))
+
+    recogniser = Templates(SETTINGS, {})
+    model = recogniser.train(padded(isolated(HEARD, 4, seed=1), seed=2))
+    assert accuracy(recogniser, model, padded(isolated(HEARD, 10, seed=3), seed=4), HEARD) > 0.95

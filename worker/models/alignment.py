@@ -10,12 +10,12 @@ from worker.models import fmllr
 from worker.models.acoustic import AcousticModel
 from worker.models.clips import Clips
 from worker.models.inventory import SILENCE, Inventory, Lexicon
+from worker.models.loudness import loud_frames
 from worker.models.sequences import bounds_of, groups_of, rows_of
 from worker.models.viterbi import Graph, best_paths
 
 BEAMS = (200.0, 2000.0)  # in nats; the second is for clips on which the first finds no path
 BLOCK_FRAMES = 20_000
-QUIET_SHARE = 0.25  # at a flat start, silence is this far up the range from the quiet frames to the loud
 
 
 class Alignment(NamedTuple):
@@ -60,12 +60,7 @@ def align_adapting(
 def even_contexts(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence: bool = True) -> np.ndarray:
     """The flat start: quiet frames are silence, and the rest are dealt out evenly over the transcript."""
     spelt, data = inventory.spell(lexicon), clips.sequences
-    loud = np.ones(len(data.frames), bool)
-    for members in groups_of(clips.speaker).values() if silence else ():
-        rows = rows_of(data.bounds, members)
-        low, high = np.quantile(data.frames[rows, 0], [0.02, 0.95])
-        loud[rows] = data.frames[rows, 0] >= low + QUIET_SHARE * (high - low)
-
+    loud = loud_frames(clips) if silence else np.ones(len(data.frames), bool)
     spellings = [
         list(chain.from_iterable((spelt.get(word) or inventory.filler())[0] for word in _words(transcript)))
         or inventory.pause()

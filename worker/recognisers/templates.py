@@ -9,6 +9,7 @@ from worker.compiled import IMPOSSIBLE
 from worker.models.clips import Clips
 from worker.models.distances import as_points, as_queries, negated_roots
 from worker.models.lattice import Chains, Moves, batches, word_scores
+from worker.models.loudness import trimmed
 from worker.models.sequences import Sequences, groups_of
 from worker.recognisers import Recogniser
 
@@ -37,13 +38,13 @@ class Templates(Recogniser):
         most = self.settings["templates"]
         groups: Iterable[np.ndarray] = groups_of(examples.word).values()
         kept = [own[np.linspace(0, len(own) - 1, min(len(own), most)).astype(int)] for own in groups]
-        return examples.take(np.concatenate(kept)).to_arrays()
+        return trimmed(examples).take(np.concatenate(kept)).to_arrays()
 
     def adapt(self, model: Arrays, examples: Clips) -> Arrays:
         return Clips.from_arrays(model, self.train(examples)).to_arrays()
 
     def score(self, model: Arrays, clips: Clips, vocabulary: Sequence[str]) -> np.ndarray:
-        templates = Clips.from_arrays(model)
+        templates, clips = Clips.from_arrays(model), trimmed(clips)
         distances = warped_distances(clips.sequences, templates.sequences)
         lengths = clips.sequences.lengths[:, None]
         distances *= lengths / np.maximum(

@@ -10,7 +10,7 @@ from worker.models import fmllr
 from worker.models.acoustic import AcousticModel
 from worker.models.clips import Clips
 from worker.models.inventory import SILENCE, Inventory, Lexicon
-from worker.models.loudness import loud_frames
+from worker.models.loudness import loudness
 from worker.models.sequences import bounds_of, groups_of, rows_of
 from worker.models.viterbi import Graph, best_paths
 
@@ -60,7 +60,7 @@ def align_adapting(
 def even_contexts(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence: bool = True) -> np.ndarray:
     """The flat start: quiet frames are silence, and the rest are dealt out evenly over the transcript."""
     spelt, data = inventory.spell(lexicon), clips.sequences
-    loud = loud_frames(clips) if silence else np.ones(len(data.frames), bool)
+    loud = loudness(clips) >= 0 if silence else np.ones(len(data.frames), bool)
     spellings = [
         list(chain.from_iterable((spelt.get(word) or inventory.filler())[0] for word in _words(transcript)))
         or inventory.pause()

@@ -8,24 +8,28 @@ from worker.models.clips import Clips
 from worker.models.sequences import Sequences, groups_of, rows_of
 
 QUIET_SHARE = 0.25  # silence reaches this far up the range from a speaker's quiet frames to the loud
-MARGIN = 1  # frames kept on either side of the speech, for weak consonants
+MARGIN = 1  # frames kept on either side of the speech
 
 
-def loud_frames(clips: Clips) -> np.ndarray:
-    energy = clips.sequences.frames[:, 0]
-    loud = np.empty(len(energy), bool)
+def loudness(clips: Clips) -> np.ndarray:
+    """How far each frame's energy lies above its speaker's silence. It is negative in silence."""
+    energy = clips.sequences.frames[:, 0].astype(float)
     for members in groups_of(clips.speaker).values():
         rows = rows_of(clips.sequences.bounds, members)
         low, high = np.quantile(energy[rows], [0.02, 0.95])
-        loud[rows] = energy[rows] >= low + QUIET_SHARE * (high - low)
-    return loud
+        energy[rows] -= low + QUIET_SHARE * (high - low)
+    return energy
 
 
 def trimmed(clips: Clips) -> Clips:
-    """Without the silence at either end. A clip that is quiet throughout stays whole."""
-    marks = Sequences(loud_frames(clips), clips.sequences.bounds)
-    spoken = (
-        frames[max(0, loud.argmax() - MARGIN) : len(loud) - loud[::-1].argmax() + MARGIN]
-        for frames, loud in zip(clips.sequences, marks, strict=True)
-    )
+    """Without the silence at either end."""
+    levels = Sequences(loudness(clips), clips.sequences.bounds)
+    spoken = (frames[_loudest(level)] for frames, level in zip(clips.sequences, levels, strict=True))
     return replace(clips, sequences=Sequences.of(spoken))
+
+
+def _loudest(levels: np.ndarray) -> slice:
+    """The stretch with the greatest sum, which bridges a stop's closure but leaves out a distant click."""
+    sums = np.append(0, np.cumsum(levels))
+    end = (sums - np.minimum.accumulate(sums)).argmax()
+    return slice(max(0, sums[:end].argmin() - MARGIN), end + MARGIN) if end else slice(None)

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from worker.compiled import kernel
-
 
 def as_queries(vectors: np.ndarray) -> np.ndarray:
     return np.column_stack([-2 * vectors, _norms(vectors), np.ones(len(vectors), np.float32)])
@@ -15,13 +13,3 @@ def as_points(vectors: np.ndarray) -> np.ndarray:
 
 def _norms(vectors: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", vectors, vectors)
-
-
-@kernel
-def negated_roots(squares: np.ndarray) -> np.ndarray:
-    """In place. Rounding can leave the square of a tiny distance just below zero."""
-    for i in range(len(squares)):
-        row = squares[i]
-        for j in range(len(row)):
-            row[j] = -np.sqrt(abs(row[j]))
-    return squares

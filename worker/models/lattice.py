@@ -1,4 +1,4 @@
-"""Matching many clips against many chains of units: the one recursion behind every word decoder.
+"""Matching many clips against many chains of units: the one recursion behind every dictionary decoder.
 
 A path through the lattice enters the next unit with a new frame, stays in a unit for one more frame, or
 skips to the next unit on the same frame. Viterbi, DTW and edit distance differ only in what the moves score.

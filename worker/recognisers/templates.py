@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from shared.results import Arrays
-from worker.compiled import IMPOSSIBLE
+from worker.compiled import IMPOSSIBLE, kernel
 from worker.models.clips import Clips
-from worker.models.distances import as_points, as_queries, negated_roots
-from worker.models.lattice import Chains, Moves, batches, word_scores
+from worker.models.distances import as_points, as_queries
+from worker.models.lattice import LANES, batches
 from worker.models.loudness import trimmed
 from worker.models.sequences import Sequences, groups_of
 from worker.recognisers import Recogniser
@@ -21,15 +21,31 @@ def warped_distances(queries: Sequences, templates: Sequences) -> np.ndarray:
     origin = templates.frames.mean(axis=0)
     rows = Sequences(as_queries(queries.frames - origin), queries.bounds)
     points = as_points(templates.frames - origin)
-    moves = Moves.of(queries.lengths.max(), (0, 0, 0), (1, 1, 1))
-    chains = {length: Chains.of([[range(length)]]) for length in set(queries.lengths.tolist())}
     distances = np.empty((len(queries), len(templates)), np.float32)
     for batch in batches(templates.bounds):
-        lanes, opening, finish = points[batch.rows.ravel()].T.copy(), batch.opening(), batch.finish()
+        # Spare columns, or rows would often lie a power of two apart and contend for the same cache lines.
+        lanes = points[np.pad(batch.rows.ravel(), (0, 16))].T.copy()
+        ends = (batch.lengths * LANES + np.arange(LANES))[: len(batch.clips)]
+        squares = np.empty((queries.lengths.max(), lanes.shape[1]), np.float32)
         for index, query in enumerate(rows):
-            scores = word_scores(negated_roots(query @ lanes), chains[len(query)], moves, opening, finish, 1)
-            distances[index, batch.clips] = -scores[: len(batch.clips), 0]
+            np.matmul(query, lanes, out=squares[: len(query)])
+            distances[index, batch.clips] = _last_row(squares[: len(query)])[ends]
     return distances
+
+
+@kernel
+def _last_row(squares: np.ndarray) -> np.ndarray:
+    """With no constants to add, the root and the step fit one loop: twice as fast as the general lattice."""
+    above = np.full(LANES + squares.shape[1], -IMPOSSIBLE, np.float32)
+    row = above.copy()
+    above[:LANES] = 0
+    for frame in range(len(squares)):
+        square = squares[frame]
+        row[:LANES] = -IMPOSSIBLE
+        for i in range(len(square)):  # rounding can leave a tiny square just below zero
+            row[i + LANES] = min(min(above[i], above[i + LANES]), row[i]) + np.sqrt(abs(square[i]))
+        above, row = row, above
+    return above
 
 
 class Templates(Recogniser):

@@ -127,18 +127,10 @@ def of_the_paper(
         yield figure(3, "phoneme hypotheses against word rank", caption, recogniser, x, y, _phones)
     caption = (
         "The bold line is the share of test words at each rank or better. The thin lines are the mean "
-        "probabilities of the right word and of the strongest hypothesis, for words of about that rank, "
-        "in % on the right-hand scale."
+        "probabilities of the right word and of the strongest hypothesis, for words of about that rank."
     )
-    yield figure(
-        4,
-        "ranks and probabilities",
-        caption,
-        "mwld",
-        "Rank of the right word",
-        "Test words (%)",
-        _probabilities,
-    )
+    x, y = "Rank of the right word", "Test words, or probability (%)"
+    yield figure(4, "ranks and probabilities", caption, "mwld", x, y, _probabilities)
 
 
 def _ranks(axes: "Axes", words: pd.DataFrame, vocabulary: int) -> None:
@@ -166,16 +158,13 @@ def _probabilities(axes: "Axes", words: pd.DataFrame, vocabulary: int) -> None:
     for chosen, colour, label in ((ranks <= 5, RED, "Words, top 5"), (ranks >= 5, BLUE, "Words, the rest")):
         axes.step(ranks[chosen], within[chosen], where="post", linewidth=2.5, color=colour, label=label)
     means = words.groupby(_octave(words))[["rank", "word_probability", "guess_probability"]].mean()
-    right = axes.twinx()
     for column, marker, colour, label in (
         ("word_probability", "o", GREEN, "P(right word)"),
         ("guess_probability", "x", PINK, "P(strongest)"),
     ):
-        right.plot(means["rank"], 100 * means[column], marker=marker, linewidth=1, color=colour, label=label)
+        axes.plot(means["rank"], 100 * means[column], marker=marker, linewidth=1, color=colour, label=label)
     axes.set_xscale("log")
     axes.set_ylim(0, 103)
-    right.set_ylim(0, 150 * means["guess_probability"].max() or 1)
-    right.tick_params(labelcolor=GREEN, length=0)
     _plain_ticks(axes.xaxis)
 
 

@@ -17,7 +17,7 @@ KINDS = {
     "update": Kind("worker.handlers.phones:update", 1),
     "align": Kind("worker.handlers.phones:align", 1),
     "train": Kind("worker.handlers.recognition:train", 2),
-    "rank": Kind("worker.handlers.recognition:rank", 2),
+    "rank": Kind("worker.handlers.recognition:rank", 3),
     "retrain": Kind("worker.handlers.phones:retrain", 1),
     "cut": Kind("worker.handlers.patterns:cut", 1),
     "rate": Kind("worker.handlers.patterns:rate", 1),

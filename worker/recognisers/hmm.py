@@ -56,36 +56,41 @@ class _Hmm(Recogniser):
         chains = Chains.of(
             [[acoustic.states_of(np.array(c)).tolist() for c in spelt.get(w, ())] for w in vocabulary]
         )
-        scores = self._scores(acoustic, clips.sequences, chains, len(vocabulary))
+        scores, lengths = np.empty((len(clips), len(vocabulary)), np.float32), clips.sequences.lengths
+        unadapted = np.ones(len(clips), bool)
         for own in groups_of(clips.speaker).values():
-            if clips.sequences.lengths[own].sum() >= fmllr.LEAST_FRAMES:
-                scores[own] = self._rescored(acoustic, clips.take(own), scores[own], chains, vocabulary)
+            if lengths[own].sum() >= fmllr.LEAST_FRAMES:
+                own_model, own_clips = self._self_adapted(acoustic, clips.take(own), chains, vocabulary)
+                scores[own] = self._scores(own_model, own_clips.sequences, chains, len(vocabulary))
+                unadapted[own] = False
+        if len(rest := np.flatnonzero(unadapted)):
+            scores[rest] = self._scores(acoustic, clips.sequences.take(rest), chains, len(vocabulary))
         return scores
 
-    def _rescored(
-        self,
-        model: AcousticModel,
-        clips: Clips,
-        scores: np.ndarray,
-        chains: Chains,
-        vocabulary: Sequence[str],
-    ) -> np.ndarray:
-        """One speaker's scores, after rounds of adapting to the surest guesses as if they were labels."""
+    def _self_adapted(
+        self, model: AcousticModel, clips: Clips, chains: Chains, vocabulary: Sequence[str]
+    ) -> tuple[AcousticModel, Clips]:
+        """One speaker's model and clips, after rounds of adapting to the surest guesses as if to labels."""
         lexicon, lengths, settings = self._lexicon(vocabulary), clips.sequences.lengths, self.settings
         rounds = [False] * self.fmllr_rounds * settings["fmllr"]
         rounds += [True] * self.self_training_rounds * settings["self_training"]
-        own_model, own_clips = model, clips
+        own_model, own_clips, sketch = model, clips, self._sketch(model)
         for self_training in rounds:
+            guesser = own_model if self_training else sketch
+            scores = self._scores(guesser, own_clips.sequences, chains, len(vocabulary))
             guessed = replace(own_clips, word=np.array(vocabulary)[scores.argmax(axis=1)])
             spoken = {word: lexicon.get(word, ()) for word in guessed.word.tolist()}
-            contexts = align(own_model, guessed, spoken, settings["silence"]).contexts
+            contexts = align(guesser, guessed, spoken, settings["silence"]).contexts
             contexts[~_trusted(scores, lengths).repeat(lengths)] = -1
             if settings["fmllr"]:
                 own_clips = fmllr.transformed(clips, fmllr.estimate(model, clips, model.states_of(contexts)))
             if self_training:
                 own_model = training.map_adapted(model, own_clips, contexts, passes=1)
-            scores = self._scores(own_model, own_clips.sequences, chains, len(vocabulary))
-        return scores
+        return own_model, own_clips
+
+    def _sketch(self, model: AcousticModel) -> AcousticModel:
+        """The model whose guesses are good enough for fMLLR."""
+        return model
 
     def _scores(self, model: AcousticModel, data: Sequences, chains: Chains, words: int) -> np.ndarray:
         staying = np.log1p(-model.leaving)
@@ -142,3 +147,7 @@ class PhoneHmm(_Hmm):
 
     def _lexicon(self, words: Sequence[str]) -> Lexicon:
         return self.lexicon
+
+    def _sketch(self, model: AcousticModel) -> AcousticModel:
+        """One Gaussian a state scores several times faster, and leads to as good a transform."""
+        return replace(model, mixtures=model.mixtures.collapsed())

@@ -117,10 +117,9 @@ def test_recognise_ranks_new_audio(coordinator_in, recognised, demo, recogniser)
         each, span = spans[word]
         samples, rate = soundfile.read(each.audio.path)
         soundfile.write(folder / f"{word}.wav", samples[int(span.start * rate) : int(span.end * rate)], rate)
-    output = coordinator_in(
-        folder, "recognise", "--recogniser", recogniser, *(f"{word}.wav" for word in said)
-    ).stdout
-    assert [line.split("\t")[1] for line in output.splitlines()] == said and said
+    done = coordinator_in(folder, "recognise", "--recogniser", recogniser, *(f"{word}.wav" for word in said))
+    assert [line.split("\t")[1] for line in done.stdout.splitlines()] == said and said
+    assert "top1" not in done.stderr  # new audio has no labels to be right about
 
 
 def test_recognise_refuses_audio_that_the_model_cannot_hear(coordinator_in, recognised):

@@ -35,4 +35,4 @@ def ranked(
     }
     arrays = {"rank": ranks, "best": words[best], "probabilities": probabilities[rows[:, None], best]}
     headline = {"top1": float((ranks <= 1).mean()), "top5": float((ranks <= 5).mean())}
-    return Result(arrays, table, headline, remarks)
+    return Result(arrays, table, headline if (truth >= 0).any() else {}, remarks)

@@ -110,7 +110,8 @@ class _Bench:
     def trial(self, system: System, fold: Fold, within: str = "") -> Trial:
         label = f"{system.label}, fold {within}{fold.name}"
         model, rankings = self._model(system, fold, label), []
-        for clips in speaker_sets(fold.test, SET_SECONDS):
+        parts = speaker_sets(fold.test, SET_SECONDS)
+        for number, clips in enumerate(parts, 1):
             speakers = {clip.utterance.speaker for clip in clips}
             labelled = [clip for clip in fold.adapt if clip.utterance.speaker in speakers]
             recogniser = Recogniser(
@@ -118,7 +119,8 @@ class _Bench:
             )
             tested = self._word_frames(system.features).gathered(clips)
             adaptation = self._sets(labelled, system.features)
-            rankings.append(recogniser.ranking(model, tested, adaptation, self._vocabulary, label))
+            part = f"{label}, part {number} of {len(parts)}" if len(parts) > 1 else label
+            rankings.append(recogniser.ranking(model, tested, adaptation, self._vocabulary, part))
         return Trial(model, rankings)
 
     def features(self, system: System) -> Features:

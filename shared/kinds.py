@@ -15,7 +15,7 @@ KINDS = {
     "likelihood": Kind("worker.handlers.likelihood:train_and_score", 1),
     "observe": Kind("worker.handlers.phones:observe", 1),
     "update": Kind("worker.handlers.phones:update", 1),
-    "align": Kind("worker.handlers.phones:align", 1),
+    "align": Kind("worker.handlers.phones:align", 2),
     "train": Kind("worker.handlers.recognition:train", 2),
     "rank": Kind("worker.handlers.recognition:rank", 3),
     "retrain": Kind("worker.handlers.phones:retrain", 1),

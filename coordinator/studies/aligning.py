@@ -37,7 +37,10 @@ class Aligned(NamedTuple):
 
 
 def failure_notes(failed: Mapping[str, str]) -> list[str]:
-    listed = "; ".join(f"{name} ({cause})" for name, cause in failed.items())
+    listed = "; ".join(
+        f"{', '.join(name for name in failed if failed[name] == cause)} ({cause})"
+        for cause in dict.fromkeys(failed.values())
+    )
     return [f"Recordings that did not align are left out, {len(failed)} in all: {listed}."] if failed else []
 
 

@@ -8,7 +8,7 @@ import pytest
 from shared.training import Pass, phone_passes
 from worker.models import fmllr, training
 from worker.models.acoustic import FIRST_SPEECH_STATE, AcousticModel
-from worker.models.alignment import align
+from worker.models.alignment import Alignment, align, mistranscribed
 from worker.models.clips import Clips
 from worker.models.inventory import Inventory
 from worker.models.sequences import Sequences
@@ -93,6 +93,15 @@ def test_a_clip_too_short_for_its_transcript_fails_alone(phone_model):
     clips, _ = speak([["bad"] * 9, ["bad"]], spoken=[["ab"], ["bad"]])
     first, second = np.split(align(phone_model, clips, LEXICON).contexts, clips.sequences.bounds[1:2])
     assert (first == -1).all() and (second >= 0).all()
+
+
+@pytest.mark.parametrize(("width", "refused"), [(13, [3, 4]), (39, [4])])
+def test_frames_with_deltas_may_misfit_by_more(width, refused):
+    clips = isolated(HEARD, 1, seed=0)
+    misfit = np.repeat([0.9, 1.0, 1.1, 2.8, 6.0], clips.sequences.lengths)
+    found = Alignment(np.zeros(len(misfit), int), np.zeros(len(misfit), int), misfit)
+    wide = clips.with_frames(np.zeros((len(misfit), width), np.float32))
+    assert np.flatnonzero(mistranscribed(found, wide)).tolist() == refused
 
 
 def test_phone_models_recognise_a_word_never_heard(phone_model):

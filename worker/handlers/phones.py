@@ -10,14 +10,10 @@ from shared.training import PHONE_STATES, Pass, passes_from_alignment
 from worker.handlers.speech import typical_of
 from worker.models import training
 from worker.models.acoustic import AcousticModel
-from worker.models.alignment import Alignment, align_adapting
+from worker.models.alignment import Alignment, align_adapting, mistranscribed
 from worker.models.clips import Clips
 from worker.models.inventory import SILENCE, Inventory
 from worker.models.training import Progress, Statistics
-
-# A recording that misfits by this many times the median does not say what its transcript does.
-MISFIT_RATIO = 1.7
-MISFIT_LIMITS = 2.0, 4.0  # nats a frame: less is always accepted, and more never
 
 
 def observe(task: Task) -> Result:
@@ -54,10 +50,7 @@ def align(task: Task) -> Result:
     )
     found, _ = align_adapting(model, clips, task.params["lexicon"], rounds=1)
     bounds = clips.sequences.bounds
-    misfit = np.add.reduceat(found.misfit, bounds[:-1]) / clips.sequences.lengths
-    failed = (found.contexts[bounds[:-1]] < 0) | (
-        misfit > np.clip(MISFIT_RATIO * np.median(misfit), *MISFIT_LIMITS)
-    )
+    failed = mistranscribed(found, clips)
     dropped = failed.repeat(clips.sequences.lengths)
     found = Alignment(np.where(dropped, -1, found.contexts), np.where(dropped, -1, found.words), found.misfit)
 

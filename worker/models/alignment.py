@@ -16,6 +16,10 @@ from worker.models.viterbi import Graph, best_paths
 
 BEAMS = (200.0, 2000.0)  # in nats; the second is for clips on which the first finds no path
 BLOCK_FRAMES = 20_000
+# A clip that misfits by this many times the median does not say what its transcript does.
+MISFIT_RATIO = 1.7
+# Nats a frame, over the root of its width, by which misfits grow. Less is always accepted, and more never.
+MISFIT_LIMITS = 0.55, 1.1
 
 
 class Alignment(NamedTuple):
@@ -55,6 +59,14 @@ def align_adapting(
         adapted = fmllr.transformed(clips, fmllr.estimate(model, clips, model.states_of(alignment.contexts)))
         alignment = align(model, adapted, lexicon, silence)
     return alignment, adapted
+
+
+def mistranscribed(found: Alignment, clips: Clips) -> np.ndarray:
+    """Which clips found no path, or one that fits much worse than the others' do."""
+    data = clips.sequences
+    misfit = np.add.reduceat(found.misfit, data.bounds[:-1]) / data.lengths / np.sqrt(data.frames.shape[1])
+    limit = np.clip(MISFIT_RATIO * np.median(misfit), *MISFIT_LIMITS)
+    return (found.contexts[data.bounds[:-1]] < 0) | (misfit > limit)
 
 
 def even_contexts(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence: bool = True) -> np.ndarray:

@@ -61,12 +61,17 @@ def align_adapting(
     return alignment, adapted
 
 
+def unaligned(contexts: np.ndarray, clips: Clips) -> np.ndarray:
+    """Which clips found no path."""
+    return contexts[clips.sequences.bounds[:-1]] < 0
+
+
 def mistranscribed(found: Alignment, clips: Clips) -> np.ndarray:
     """Which clips found no path, or one that fits much worse than the others' do."""
     data = clips.sequences
     misfit = np.add.reduceat(found.misfit, data.bounds[:-1]) / data.lengths / np.sqrt(data.frames.shape[1])
     limit = np.clip(MISFIT_RATIO * np.median(misfit), *MISFIT_LIMITS)
-    return (found.contexts[data.bounds[:-1]] < 0) | (misfit > limit)
+    return unaligned(found.contexts, clips) | (misfit > limit)
 
 
 def even_contexts(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence: bool = True) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from shared.training import Pass
 from worker.models import fmllr
 from worker.models.acoustic import FIRST_SPEECH_STATE, AcousticModel
-from worker.models.alignment import align, even_contexts
+from worker.models.alignment import align, even_contexts, unaligned
 from worker.models.clips import Clips
 from worker.models.inventory import Inventory, Lexicon
 from worker.models.mixtures import Mixtures, Occupancy, split_moments, variance_floor
@@ -109,11 +109,11 @@ def train(
 
 
 def count_unaligned(clips: Clips, progress: Progress) -> int:
-    return int((progress.contexts[clips.sequences.bounds[:-1]] < 0).sum())
+    return int(unaligned(progress.contexts, clips).sum())
 
 
-def unaligned_remarks(clips: int, unaligned: int) -> list[str]:
-    return [f"{unaligned} of {clips} training clips did not align, and were not used"] if unaligned else []
+def unaligned_remarks(clips: int, unused: int) -> list[str]:
+    return [f"{unused} of {clips} training clips did not align, and were not used"] if unused else []
 
 
 def map_adapted(model: AcousticModel, clips: Clips, contexts: np.ndarray, passes: int) -> AcousticModel:

@@ -63,8 +63,8 @@ class _Hmm(Recogniser):
                 own_model, own_clips = self._self_adapted(acoustic, clips.take(own), chains, vocabulary)
                 scores[own] = self._scores(own_model, own_clips.sequences, chains, len(vocabulary))
                 unadapted[own] = False
-        if len(rest := np.flatnonzero(unadapted)):
-            scores[rest] = self._scores(acoustic, clips.sequences.take(rest), chains, len(vocabulary))
+        rest = np.flatnonzero(unadapted)
+        scores[rest] = self._scores(acoustic, clips.sequences.take(rest), chains, len(vocabulary))
         return scores
 
     def _self_adapted(

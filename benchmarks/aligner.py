@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.measure import coordinator, show, speech_data
-from coordinator.corpora.loading import load_corpus
-from coordinator.corpora.settings import from_options
+from speechgrid_coordinator.corpora.loading import load_corpus
+from speechgrid_coordinator.corpora.settings import from_options
 
 
 def main():

@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.measure import show
-from coordinator.grid import Options, run_plans
-from shared.jobs import Job
-from shared.store import Store
+from speechgrid_coordinator.grid import Options, run_plans
+from speechgrid_shared.jobs import Job
+from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, drill, free_ports, running_jobs, slots_of, until, wave
 
 SEED, KILLS, JOBS = 1, 100, 600

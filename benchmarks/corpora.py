@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import best_time, coordinator, run, show, speech_data
-from coordinator.corpora.loading import load_corpus
-from coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.corpora.loading import load_corpus
+from speechgrid_coordinator.corpora.settings import CorpusSettings
 
 CORPORA = ("librispeech", "arctic", "fsdd", "timit-sample")
 COPIES = 10

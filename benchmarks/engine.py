@@ -4,14 +4,14 @@ import numpy as np
 import soundfile
 
 from benchmarks.measure import best_time, show, speech_data
-from shared.front_end import FrontEnd
-from worker.features import reference
-from worker.features.mfcc import mfcc
-from worker.models.hmm import train
-from worker.models.mixtures import variance_floor
-from worker.models.reference import to_hmmlearn
-from worker.models.sequences import Sequences
-from worker.models.topology import Topology
+from speechgrid_shared.front_end import FrontEnd
+from speechgrid_worker.features import reference
+from speechgrid_worker.features.mfcc import mfcc
+from speechgrid_worker.models.hmm import train
+from speechgrid_worker.models.mixtures import variance_floor
+from speechgrid_worker.models.reference import to_hmmlearn
+from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.models.topology import Topology
 
 FRAMES = 40_000
 

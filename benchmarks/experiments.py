@@ -14,10 +14,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from benchmarks.measure import speech_data
-from coordinator.experiment_file import load
-from coordinator.grid.graph import inputs_of
-from coordinator.submit import plan
-from shared.store import Store
+from speechgrid_coordinator.experiment_file import load
+from speechgrid_coordinator.grid.graph import inputs_of
+from speechgrid_coordinator.submit import plan
+from speechgrid_shared.store import Store
 
 KNITTEL_TASKS = {
     "Top Two": ["the", "a"],

@@ -2,7 +2,7 @@
 
 from benchmarks.experiments import gibberish, librispeech, submit
 from benchmarks.measure import show
-from worker import warmup
+from speechgrid_worker import warmup
 
 
 def main():

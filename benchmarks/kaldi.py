@@ -9,7 +9,7 @@ from statistics import mean
 
 from benchmarks.experiments import digits, submit, word_test
 from benchmarks.measure import folder_from, run, show, speech_data
-from worker import warmup
+from speechgrid_worker import warmup
 
 
 def recipe(name, *arguments):

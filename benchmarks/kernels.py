@@ -7,13 +7,13 @@ from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.engine import recordings
 from benchmarks.measure import best_time, show
-from shared.front_end import FrontEnd
-from worker.features.cepstra import cepstra, with_deltas
-from worker.features.mfcc import mfcc
-from worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
-from worker.models.patterns import THIRDS, Patterns, nearest
-from worker.models.sequences import Sequences
-from worker.recognisers.templates import warped_distances
+from speechgrid_shared.front_end import FrontEnd
+from speechgrid_worker.features.cepstra import cepstra, with_deltas
+from speechgrid_worker.features.mfcc import mfcc
+from speechgrid_worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
+from speechgrid_worker.models.patterns import THIRDS, Patterns, nearest
+from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.recognisers.templates import warped_distances
 
 
 def dtw_ratio(frames):

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import coordinator, run, show
-from coordinator.studies.outcome import Outcome
-from shared.store import Store
-from tests.output import synthetic
+from speechgrid_coordinator.outcome import Outcome
+from speechgrid_shared.store import Store
+from tests.report import synthetic
 
 REPEATS = 3
 

@@ -12,7 +12,7 @@ import soundfile
 
 from benchmarks.experiments import gibberish, write
 from benchmarks.measure import show, speech_data
-from shared.store import Store
+from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, peak_megabytes, slots_of
 
 COPIES = 10

@@ -9,9 +9,9 @@ from typing import Any
 import redis
 
 from benchmarks.measure import show
-from coordinator.grid import Finished, Options, run_plans
-from shared.jobs import Job
-from shared.store import Store
+from speechgrid_coordinator.grid import Finished, Options, run_plans
+from speechgrid_shared.jobs import Job
+from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, wave
 
 EMPTY_JOBS = 5000

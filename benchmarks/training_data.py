@@ -2,7 +2,7 @@
 
 from benchmarks.experiments import submit, word_test
 from benchmarks.measure import show
-from worker import warmup
+from speechgrid_worker import warmup
 
 TARGETS = {
     ("mfcc", "dtw"): (95, 99),

@@ -7,9 +7,9 @@ from typing import Any
 
 from typer.main import get_command
 
-from coordinator.cli import application
-from coordinator.experiment_file.schema import json_schema
-from coordinator.studies.registry import STUDIES
+from speechgrid_coordinator.cli import application
+from speechgrid_coordinator.experiment_file.schema import json_schema
+from speechgrid_coordinator.studies.registry import STUDIES
 
 PAGE = Path(__file__).parent.parent / "docs" / "experiments.md"
 MARK = "<!-- scripts/reference.py writes everything below. -->\n"

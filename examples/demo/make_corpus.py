@@ -11,9 +11,9 @@ import soundfile
 import soxr
 from espeak import Espeak, Phoneme
 
-from coordinator.corpora.corpus import Pronunciation, Span
-from coordinator.corpora.labels.textgrid import Tier, format_textgrid
-from coordinator.corpora.text import split_words
+from speechgrid_coordinator.corpora.corpus import Pronunciation, Span
+from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid
+from speechgrid_coordinator.corpora.text import split_words
 
 HERE = Path(__file__).parent
 CORPUS = HERE / "corpus"

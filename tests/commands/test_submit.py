@@ -177,7 +177,7 @@ def test_help_imports_nothing_slow(programs):
 
 INTERRUPTED_IMPORT = """
 import time
-from coordinator import cli
+from speechgrid_coordinator import cli
 
 def command():
     import interrupted

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from coordinator.corpora.loading import load_corpus
-from coordinator.corpora.settings import CorpusSettings
-from shared.errors import InputError
+from speechgrid_coordinator.corpora.loading import load_corpus
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_shared.errors import InputError
 
 
 class Folder:

@@ -6,8 +6,8 @@ import unicodedata
 
 import pytest
 
-from coordinator.corpora.loading import load_corpus
-from coordinator.experiment_file import load
+from speechgrid_coordinator.corpora.loading import load_corpus
+from speechgrid_coordinator.experiment_file import load
 
 POLISH = {
     "żółw": "Z u w f",

@@ -4,8 +4,8 @@ from typing import get_args
 
 import pytest
 
-from coordinator.corpora.layouts import LAYOUTS
-from coordinator.corpora.settings import LayoutName
+from speechgrid_coordinator.corpora.layouts import LAYOUTS
+from speechgrid_coordinator.corpora.settings import LayoutName
 
 
 def test_the_settings_name_every_layout():

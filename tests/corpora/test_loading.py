@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from coordinator.corpora import audio
-from coordinator.corpora.files import MAX_TEXT_BYTES
-from coordinator.corpora.selection import Selection, field_value
-from shared.jobs import digest
+from speechgrid_coordinator.corpora import audio
+from speechgrid_coordinator.corpora.files import MAX_TEXT_BYTES
+from speechgrid_coordinator.corpora.selection import Selection, field_value
+from speechgrid_shared.jobs import digest
 
 PATTERN = {"pattern": "{word}_{speaker}_{take}.wav"}
 

@@ -6,14 +6,14 @@ import pytest
 from praatio import textgrid as praat
 from praatio.utilities.errors import PraatioException
 
-from coordinator.corpora.audio import read_headers
-from coordinator.corpora.dictionary import read_dictionary
-from coordinator.corpora.labels.annotate import between
-from coordinator.corpora.labels.ctm import read_ctm
-from coordinator.corpora.labels.htk import read_label_file
-from coordinator.corpora.labels.textgrid import read_tiers
-from coordinator.corpora.phones import ARPABET
-from coordinator.corpora.tree import AUDIO_SUFFIXES, Tree
+from speechgrid_coordinator.corpora.audio import read_headers
+from speechgrid_coordinator.corpora.dictionary import read_dictionary
+from speechgrid_coordinator.corpora.labels.annotate import between
+from speechgrid_coordinator.corpora.labels.ctm import read_ctm
+from speechgrid_coordinator.corpora.labels.htk import read_label_file
+from speechgrid_coordinator.corpora.labels.textgrid import read_tiers
+from speechgrid_coordinator.corpora.phones import ARPABET
+from speechgrid_coordinator.corpora.tree import AUDIO_SUFFIXES, Tree
 
 
 @pytest.fixture(scope="module")

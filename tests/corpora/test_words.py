@@ -1,9 +1,9 @@
 import pytest
 
-from coordinator.corpora.dictionary import pronunciations, read_dictionary
-from coordinator.corpora.lists import read_recording_list, read_word_table
-from coordinator.corpora.text import normalise_word, split_words
-from shared.errors import InputError
+from speechgrid_coordinator.corpora.dictionary import pronunciations, read_dictionary
+from speechgrid_coordinator.corpora.lists import read_recording_list, read_word_table
+from speechgrid_coordinator.corpora.text import normalise_word, split_words
+from speechgrid_shared.errors import InputError
 
 LEXICON = {"no": (("N", "OW"),), "the": (("DH", "AH"), ("DH", "IY"))}
 POLISH = "ŻÓŁW Z u w f\nsad s a t\nszad S a t\nbiało b j a w o\nczerwony tS e r v o n 1\n"

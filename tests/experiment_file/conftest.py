@@ -1,7 +1,7 @@
 import pytest
 
-from coordinator.experiment_file import load
-from shared.errors import InputError
+from speechgrid_coordinator.experiment_file import load
+from speechgrid_shared.errors import InputError
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from coordinator.experiment_file import load
-from shared.errors import InputError
+from speechgrid_coordinator.experiment_file import load
+from speechgrid_shared.errors import InputError
 
 CLEAN = """\
 corpora:

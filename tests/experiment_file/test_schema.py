@@ -6,8 +6,8 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from coordinator.experiment_file.schema import json_schema
-from shared import plugins
+from speechgrid_coordinator.experiment_file.schema import json_schema
+from speechgrid_shared import plugins
 
 ROOT = Path(__file__).parents[2]
 FILES = [ROOT / "experiments.yaml", *ROOT.glob("examples/*.yaml"), *ROOT.glob("examples/plugin/*.yaml")]

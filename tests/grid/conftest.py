@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from coordinator.grid import Options, run_plans
-from coordinator.grid.board import StoreBoard
-from shared.store import Store
+from speechgrid_coordinator.grid import Options, run_plans
+from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, wave
 
 LEASE = 2

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from shared.broker import Broker
-from shared.jobs import Job
+from speechgrid_shared.broker import Broker
+from speechgrid_shared.jobs import Job
 
 PROGRAMS = Path(sys.executable).parent
 
@@ -23,7 +23,10 @@ class Rig:
 
     def __init__(self, folder, **environment):
         self.folder = Path(folder)
-        self.environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])} | environment
+        path = os.pathsep.join(
+            [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        )
+        self.environment = os.environ | {"PYTHONPATH": path} | environment
         self._logs = {}
 
     def __enter__(self):

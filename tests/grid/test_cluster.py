@@ -7,15 +7,15 @@ from zlib import crc32
 import pytest
 import redis
 
-from coordinator.grid import Options, run_plans
-from coordinator.grid.board import StoreBoard
-from coordinator.grid.leases import Leases
-from coordinator.grid.reporter import Cancelled
-from shared.broker import Address, celery_message, key
-from shared.errors import InputError
-from shared.jobs import AudioFile, Job, digest
-from shared.kinds import KINDS
-from shared.store import Store
+from speechgrid_coordinator.grid import Options, run_plans
+from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_coordinator.grid.leases import Leases
+from speechgrid_coordinator.grid.reporter import Cancelled
+from speechgrid_shared.broker import Address, celery_message, key
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import AudioFile, Job, digest
+from speechgrid_shared.kinds import KINDS
+from speechgrid_shared.store import Store
 from tests.grid.rig import drill, free_ports, running_jobs, until, wave
 
 
@@ -134,7 +134,7 @@ def test_tls_is_verified_and_the_password_shows_nowhere(rig, guarded_redis, run,
 
 
 def test_celery_is_told_to_verify_certificates():
-    from worker.celery_app import make_app
+    from speechgrid_worker.celery_app import make_app
 
     with make_app(Address("rediss://127.0.0.1")).connection_for_read() as connection:
         assert connection.ssl["ssl_cert_reqs"].name == "CERT_REQUIRED"

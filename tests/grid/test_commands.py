@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from coordinator.grid.board import StoreBoard
-from coordinator.grid.dashboard import render
-from coordinator.grid.reporter import Cancelled
-from coordinator.grid.status import Stage, Status, WorkerView
+from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_coordinator.grid.dashboard import render
+from speechgrid_coordinator.grid.reporter import Cancelled
+from speechgrid_coordinator.grid.status import Stage, Status, WorkerView
 from tests.grid.rig import drill, until
 
 

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coordinator.grid import Options, dry_run, run_plans
-from coordinator.grid.graph import Graph
-from coordinator.grid.scheduler import ATTEMPTS
-from coordinator.studies.outcome import Unfinished
-from shared.errors import InputError
-from shared.jobs import AudioFile, Job, digest
-from shared.store import Store
+from speechgrid_coordinator.grid import Options, dry_run, run_plans
+from speechgrid_coordinator.grid.graph import Graph
+from speechgrid_coordinator.grid.scheduler import ATTEMPTS
+from speechgrid_coordinator.outcome import Unfinished
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import AudioFile, Job, digest
+from speechgrid_shared.store import Store
 from tests.grid.rig import drill, family, is_dead, slots_of, until, wave
 
 
@@ -133,7 +133,7 @@ def test_the_slots_cpu_time_counts_as_ours(run):
 def test_starting_numba_and_arrow_imports_neither_scipy_nor_pandas_yet_both_still_work(rig):
     script = """
 import sys, numba, numpy, pyarrow
-from worker.nursery import _start_libraries
+from speechgrid_worker.nursery import _start_libraries
 _start_libraries()
 table = pyarrow.table({"a": [1]})
 assert not {"pandas", "scipy.linalg"} & set(sys.modules)
@@ -143,9 +143,9 @@ assert table.to_pandas().a[0] == numba.njit(lambda a: a @ a)(numpy.ones(1))
 
 
 UNGUARDED_SCRIPT = """
-from coordinator.grid import Options, run_plans
-from shared.jobs import Job
-from shared.store import Store
+from speechgrid_coordinator.grid import Options, run_plans
+from speechgrid_shared.jobs import Job
+from speechgrid_shared.store import Store
 jobs = [Job("drill", {"seconds": 600}), Job("drill", {"value": 1}, label="the quick one")]
 run_plans({"only": iter([jobs])}, Store(".speechgrid"), Options(workers=2))
 """

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from shared.errors import InputError
-from shared.results import Result
-from shared.store import Damaged, Store
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.results import Result
+from speechgrid_shared.store import Damaged, Store
 
 KEY = "ab" * 16
 RESULT = Result({"a": np.arange(9.0), "b": np.eye(3)}, {"word": ["no", "007"]}, {"score": 1.5}, ["floored"])

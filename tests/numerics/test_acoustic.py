@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shared.training import Pass, phone_passes
-from worker.models import fmllr, training
-from worker.models.acoustic import FIRST_SPEECH_STATE, AcousticModel
-from worker.models.alignment import Alignment, align, mistranscribed
-from worker.models.clips import Clips
-from worker.models.inventory import Inventory
-from worker.models.sequences import Sequences
-from worker.recognisers.hmm import PhoneHmm, WordHmm, _trusted
-from worker.recognisers.templates import Templates
+from speechgrid_shared.training import Pass, phone_passes
+from speechgrid_worker.models import fmllr, training
+from speechgrid_worker.models.acoustic import FIRST_SPEECH_STATE, AcousticModel
+from speechgrid_worker.models.alignment import Alignment, align, mistranscribed
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.inventory import Inventory
+from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.recognisers.hmm import PhoneHmm, WordHmm, _trusted
+from speechgrid_worker.recognisers.templates import Templates
 
 SOUNDS = dict(zip("abcde", np.random.default_rng(0).normal(0, 3, (5, 6)), strict=True))
 for sound in SOUNDS.values():
@@ -113,7 +113,7 @@ def test_phone_models_recognise_a_word_never_heard(phone_model):
 def test_the_statistics_of_shards_add_up_to_the_whole(phone_model, sentences, step):
     def observed(clips):
         start = training.begin(phone_model.inventory, clips, LEXICON)
-        return training.observe(phone_model, clips, LEXICON, step, start)[0]
+        return training.accumulate(phone_model, clips, LEXICON, step, start)[0]
 
     clips = sentences[0]
     parts = observed(clips.take(range(3))) + observed(clips.take(range(3, len(clips))))

@@ -1,25 +1,25 @@
-"""The lattice, the pattern search and pruning, each against the plain way to do it."""
+"""The trellis, the pattern search and pruning, each against the plain way to do it."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coordinator.studies.training_data.settings import Mwld as Constants
-from worker.handlers.ranking import ranked
-from worker.models import patterns as search
-from worker.models.clips import Clips
-from worker.models.decoders import Dtw, Mwld
-from worker.models.lattice import Chains, Moves, batches, best_cells, word_scores
-from worker.models.patterns import FAR, Patterns, nearest
-from worker.models.sequences import Sequences
-from worker.models.usefulness import FORMULAE, learn, survivors
-from worker.recognisers.templates import warped_distances
+from speechgrid_coordinator.studies.training_data.settings import Mwld as Constants
+from speechgrid_worker.handlers.ranking import ranked
+from speechgrid_worker.models import patterns as search
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.decoders import Dtw, Mwld
+from speechgrid_worker.models.patterns import FAR, Patterns, nearest
+from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.models.trellis import Chains, Moves, batches, best_cells, word_scores
+from speechgrid_worker.models.usefulness import FORMULAE, learn, survivors
+from speechgrid_worker.recognisers.templates import warped_distances
 
 seeds = st.integers(0, 10_000)
 
 
-def plain_lattice(fits, units, moves, lead):
+def plain_trellis(fits, units, moves, lead):
     table = np.full((len(units) + 1, len(fits) + 1), -np.inf)
     table[0] = np.arange(len(fits) + 1) * lead if lead is not None else [0] + [-np.inf] * len(fits)
     for depth, unit in enumerate(units, 1):
@@ -32,7 +32,7 @@ def plain_lattice(fits, units, moves, lead):
 
 
 @given(seeds, st.sampled_from([(1, 1, 0), (1, 1, 1), (0.3, 0.1, 0)]), st.sampled_from([None, -0.5]))
-def test_the_lattice_equals_plain_dynamic_programming(seed, multiples, lead):
+def test_the_trellis_equals_plain_dynamic_programming(seed, multiples, lead):
     random = np.random.default_rng(seed)
     clips = Sequences.of(random.normal(-1, 1, (length, 3)) for length in random.integers(1, 8, 3))
     spellings = [[random.integers(0, 3, random.integers(1, 5)).tolist() for _ in range(2)] for _ in range(4)]
@@ -43,7 +43,7 @@ def test_the_lattice_equals_plain_dynamic_programming(seed, multiples, lead):
     scores = word_scores(fits, Chains.of(spellings), moves, opening, batch.finish(), 4)
     for lane, clip in enumerate(batch.clips):
         frames = list(clips)[clip]
-        expected = [[plain_lattice(frames, units, moves, lead) for units in ways] for ways in spellings]
+        expected = [[plain_trellis(frames, units, moves, lead) for units in ways] for ways in spellings]
         np.testing.assert_allclose(scores[lane], np.max(expected, axis=1), atol=1e-4)
         assert best_cells(frames.T, np.array(spellings[0][0]), moves, lead)[0] == pytest.approx(
             expected[0][0], abs=1e-4
@@ -60,7 +60,7 @@ def test_template_distances_equal_plain_dtw_across_batches():
         (q, t) for q in enumerate(queries) for t in enumerate(templates)
     ):
         fits = -np.linalg.norm(template[:, None] - query, axis=2)
-        expected = -plain_lattice(fits, range(len(query)), Moves.of(len(query), (0, 0, 0), (1, 1, 1)), None)
+        expected = -plain_trellis(fits, range(len(query)), Moves.of(len(query), (0, 0, 0), (1, 1, 1)), None)
         assert found[row, column] == pytest.approx(expected, rel=1e-3)
 
 

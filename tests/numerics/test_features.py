@@ -8,14 +8,14 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shared.errors import InputError
-from shared.front_end import FrontEnd
-from worker.audio import read_stretches
-from worker.features import reference
-from worker.features.cepstra import with_deltas
-from worker.features.mfcc import mfcc
-from worker.features.normalise import normalised, speech_moments
-from worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.front_end import FrontEnd
+from speechgrid_worker.audio import read_stretches
+from speechgrid_worker.features import reference
+from speechgrid_worker.features.cepstra import with_deltas
+from speechgrid_worker.features.mfcc import mfcc
+from speechgrid_worker.features.normalise import normalised, speech_moments
+from speechgrid_worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
 
 
 def noise(count, seed=0):

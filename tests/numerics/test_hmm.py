@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worker.models import hmm
-from worker.models.hmm import Hmm, train
-from worker.models.mixtures import Mixtures, variance_floor
-from worker.models.reference import to_hmmlearn, train_and_score
-from worker.models.sequences import Sequences
-from worker.models.topology import Topology
+from speechgrid_worker.models import hmm
+from speechgrid_worker.models.hmm import Hmm, train
+from speechgrid_worker.models.mixtures import Mixtures, variance_floor
+from speechgrid_worker.models.reference import to_hmmlearn, train_and_score
+from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.models.topology import Topology
 
 NO_FLOOR = np.full(5, 1e-9)
 

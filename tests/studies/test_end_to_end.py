@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 import soundfile
 
-from coordinator.corpora.loading import load_corpus
-from coordinator.corpora.settings import from_options
+from speechgrid_coordinator.corpora.loading import load_corpus
+from speechgrid_coordinator.corpora.settings import from_options
 
 
 def submit(coordinator_in, folder, corpus, **experiments):

@@ -7,20 +7,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coordinator.corpora.corpus import Corpus, Span, Utterance
-from coordinator.studies.aligning import align
-from coordinator.studies.gibberish.plan import plan as plan_gibberish
-from coordinator.studies.gibberish.settings import Gibberish
-from coordinator.studies.phones import sentence_clips
-from coordinator.studies.recognition.folds import inner_folds, outer_folds
-from coordinator.studies.recognition.plan import plan as plan_recognition
-from coordinator.studies.recognition.settings import Recognition, Split
-from coordinator.studies.speech import SET_SECONDS, Clip, speaker_sets, word_clips
-from coordinator.studies.training_data.plan import plan as plan_training_data
-from coordinator.studies.training_data.settings import Support, Target, TrainingData
-from coordinator.studies.training_data.speakers import divide, drawn, support_pool
-from shared.errors import SettingError
-from shared.jobs import AudioFile, digest
+from speechgrid_coordinator.corpora.corpus import Corpus, Span, Utterance
+from speechgrid_coordinator.studies.aligning import align
+from speechgrid_coordinator.studies.gibberish.plan import plan as plan_gibberish
+from speechgrid_coordinator.studies.gibberish.settings import Gibberish
+from speechgrid_coordinator.studies.phones import sentence_clips
+from speechgrid_coordinator.studies.recognition.folds import inner_folds, outer_folds
+from speechgrid_coordinator.studies.recognition.plan import plan as plan_recognition
+from speechgrid_coordinator.studies.recognition.settings import Recognition, Split
+from speechgrid_coordinator.studies.speech import SET_SECONDS, Clip, speaker_sets, word_clips
+from speechgrid_coordinator.studies.training_data.plan import plan as plan_training_data
+from speechgrid_coordinator.studies.training_data.settings import Support, Target, TrainingData
+from speechgrid_coordinator.studies.training_data.speakers import divide, drawn, support_pool
+from speechgrid_shared.errors import SettingError
+from speechgrid_shared.jobs import AudioFile, digest
 
 SENTENCE = ("the", "cat", "and", "the", "rabbit", "of", "a", "zzyzq", "and", "the", "garden")
 

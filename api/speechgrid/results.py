@@ -1,0 +1,64 @@
+"""One experiment's tables, per-word scores and models."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from speechgrid.model import Model
+from speechgrid_coordinator.exhibits.findings import Findings
+from speechgrid_coordinator.outcome import Outcome
+from speechgrid_coordinator.report import findings_of
+from speechgrid_coordinator.report.record import ExperimentRecord
+from speechgrid_coordinator.studies.models import model_cell
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.store import Store
+
+if TYPE_CHECKING:
+    import dask.dataframe as dd
+    import pandas as pd
+
+
+class Results:
+    """Everything is read from the store when it is first asked for."""
+
+    def __init__(self, record: ExperimentRecord, store: Store):
+        self.name, self.kind = record.name, record.kind
+        self.settings: dict[str, Any] = record.settings  # with every default filled in
+        self._record, self._store = record, store
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The main table: table.csv."""
+        if "table" not in self.tables:
+            raise InputError(" ".join(self.notes))
+        return self.tables["table"]
+
+    @property
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        """Every table, by the name of its CSV file."""
+        return self._findings.tidy
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the tables needs to know, such as how the data was split."""
+        return self._findings.notes
+
+    def words(self) -> "dd.DataFrame":
+        """A row for each scored word under each model, with that model's labels."""
+        from speechgrid_coordinator.statistics.scores import word_frame
+
+        return word_frame(self._outcome, self._store)
+
+    def model(self, **labels: object) -> Model:
+        """The first trained model with these labels, such as task and mixtures, or recogniser and fold."""
+        return Model(self._outcome, model_cell(self._outcome, **labels), self._store)
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.name} ({self.kind})>"
+
+    @cached_property
+    def _findings(self) -> Findings:
+        return findings_of(self._record, self._store)
+
+    @property
+    def _outcome(self) -> Outcome:
+        return self._record.outcome or Outcome([])

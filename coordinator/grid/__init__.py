@@ -1,9 +1,0 @@
-"""Run plans: on a local pool or through Celery, skipping what the store has, and showing progress."""
-
-from coordinator.grid.background import detach
-from coordinator.grid.options import Options, new_run_id
-from coordinator.grid.preview import Preview, dry_run
-from coordinator.grid.run import Finished, run_plans
-from coordinator.grid.status import Failure
-
-__all__ = ["Failure", "Finished", "Options", "Preview", "detach", "dry_run", "new_run_id", "run_plans"]

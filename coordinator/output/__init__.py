@@ -1,5 +1,0 @@
-"""From a run's record and its stored scores to what the user reads."""
-
-from coordinator.output.publishing import findings_of, preload, publish
-
-__all__ = ["findings_of", "preload", "publish"]

@@ -1,0 +1,3 @@
+from speechgrid_coordinator.cli import main
+
+main()

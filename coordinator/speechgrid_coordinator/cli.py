@@ -1,0 +1,83 @@
+"""The `coordinator` command."""
+
+import atexit
+import gc
+import io
+import os
+import pkgutil
+import signal
+import sys
+import traceback
+from collections.abc import Iterable
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from speechgrid_coordinator.commands import COMMANDS
+from speechgrid_shared.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"speechgrid {version('speechgrid')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run speech-recognition experiments on this machine or on many.
+
+    Exit status: 0 done, 1 some jobs failed, 2 bad input, 130 interrupted.
+    """
+
+
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    # Help is plain text, because drawing it with Rich would double the time that it takes.
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in names:
+        app.command(name)(pkgutil.resolve_name(f"speechgrid_coordinator.commands.{COMMANDS[name]}:{name}"))
+    return app
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Ctrl-C waits for an import to end: inside one it can be swallowed, and leave the import lock held."""
+    if any("<frozen importlib" in step.f_code.co_filename for step, _ in traceback.walk_stack(frame)):
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    else:
+        raise KeyboardInterrupt
+
+
+def main() -> None:
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
+        signal.signal(signal.SIGALRM, _interrupt)
+    # Idle BLAS threads spin on the workers' cores, and the collector would walk all of pandas and Dask
+    # many times while they load and once more at exit. Together they cost a third of a cached run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack a letter of some word
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,65 @@
+"""Text files as people save them."""
+
+import json
+import math
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from speechgrid_shared.errors import InputError
+
+MAX_TEXT_BYTES = 500_000_000
+TOO_LARGE = f"is larger than {MAX_TEXT_BYTES // 10**6} MB, the limit for a text file"
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError("is not a file", path)
+        if status.st_size > MAX_TEXT_BYTES:
+            raise InputError(TOO_LARGE, path)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from None
+
+
+def decode(data: bytes, path: Path) -> str:
+    """The text, with every line ending in a plain newline."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError("is not UTF-8 or UTF-16 text; save it as UTF-8", path, line) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line that holds more than separators, stripped, with its number."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip().strip(",; \t"):
+            yield number, line.strip()
+
+
+def split_columns(line: str, most: int = 0) -> list[str]:
+    """The cells of a line that has no header. A comma within the first cell is a decimal comma."""
+    first = line.split(maxsplit=1)[0]
+    separator = ";" if ";" in first else "," if first.count(",") > 1 or first.endswith(",") else None
+    return [cell.strip('" ') for cell in line.split(separator, most or -1)]
+
+
+def parse_time(text: str, path: Path, line: int | None) -> float:
+    """A number with a decimal point or comma, or minutes and seconds as in 1:05.2."""
+    seconds = 0.0
+    try:
+        for part in text.replace(",", ".").split(":"):
+            seconds = seconds * 60 + float(part)
+    except ValueError:
+        seconds = math.nan
+    if not math.isfinite(seconds):
+        raise InputError(f"'{text[:40]}' is not a time", path, line)
+    return seconds

@@ -1,0 +1,99 @@
+"""What a corpus holds, in the few lines that `coordinator inspect` prints."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
+from speechgrid_coordinator.corpora.dictionary import pronunciations
+from speechgrid_coordinator.corpora.layouts import NeedsPattern
+from speechgrid_coordinator.corpora.loading import Survey, survey
+from speechgrid_coordinator.corpora.settings import CorpusSettings, from_options
+from speechgrid_coordinator.corpora.tree import Tree
+
+ONE_SPEAKER = ' (if there are more, give each a folder, or a pattern such as "{speaker}_*.wav")'
+MOST_LISTED = 12
+MOST_MISSING = 40
+
+
+class Overview(NamedTuple):
+    settings: CorpusSettings
+    guessed: bool  # whether the pattern is ours
+    survey: Survey
+    words: Counter[str]
+    missing: Counter[str]  # the words that have no pronunciation
+
+
+def look_over(**options: Any) -> Overview:
+    """The options are a corpus's settings as the command line gave them."""
+    settings = from_options(**options)
+    tree, guessed = Tree(settings.path), False
+    try:
+        found = survey(tree, settings, digests=False)
+    except NeedsPattern as guess:
+        settings, guessed = settings.model_copy(update={"pattern": guess.pattern}), True
+        found = survey(tree, settings, digests=False)
+    words = Counter(word for utterance in found.utterances for word in utterance.words)
+    known = pronunciations(words, [Corpus("", found.layout, found.utterances)], found.dictionary)
+    return Overview(
+        settings, guessed, found, words, Counter({w: n for w, n in words.items() if w not in known})
+    )
+
+
+def describe(overview: Overview) -> str:
+    found = overview.survey
+    facts = {"layout": found.layout}
+    if overview.settings.pattern:
+        facts["pattern"] = overview.settings.pattern + " (a guess from the file names)" * overview.guessed
+    if found.utterances:
+        facts |= _speech(found.utterances) | _words(overview)
+    facts["problems"] = str(len(found.problems) or "none")
+    lines = [f"{name:<16}{value}" for name, value in facts.items()]
+    lines += [f"  {problem}" for problem in dict.fromkeys(map(str, found.problems))]
+    return "\n".join(map(_printable, lines))
+
+
+def _printable(line: str) -> str:
+    """A label or a file name must not be able to steer the terminal."""
+    return line if line.isprintable() else "".join(each if each.isprintable() else "?" for each in line)
+
+
+def _speech(utterances: Sequence[Utterance]) -> dict[str, str]:
+    rates = {utterance.audio.path: f"{utterance.rate} Hz" for utterance in utterances}
+    seconds = sum(utterance.seconds for utterance in utterances)
+    sexes = {utterance.speaker: utterance.fields.get("sex") for utterance in utterances}
+    by_sex = Counter(filter(None, sexes.values()))
+    fields: dict[str, set[str]] = defaultdict(set)
+    for utterance in utterances:
+        for name, value in utterance.fields.items():
+            fields[name].add(value)
+    timed = sum(bool(utterance.word_spans) for utterance in utterances)
+    with_phones = sum(bool(utterance.phone_spans) for utterance in utterances)
+    return {
+        "utterances": f"{len(utterances):,} in {len(rates):,} audio files",
+        "hours": f"{seconds / 3600:.2f} ({seconds / 60:,.1f} minutes)",
+        "rates": _counted(Counter(rates.values())),
+        "speakers": f"{len(sexes):,}: {_listed(sexes)}" + ONE_SPEAKER * (len(sexes) == 1),
+        **({"sex": _counted(by_sex)} if by_sex else {}),
+        "fields": ", ".join(f"{name} ({len(values):,})" for name, values in sorted(fields.items())) or "none",
+        "timings": f"words in {timed:,} utterances, phones in {with_phones:,}",
+    }
+
+
+def _words(overview: Overview) -> dict[str, str]:
+    words, missing = overview.words, overview.missing
+    return {
+        "words": f"{words.total():,}, of which {len(words):,} differ",
+        "frequent words": _counted(words),
+        "dictionary": str(overview.survey.dictionary or "none of its own"),
+        "missing words": f"{len(missing):,}: {_counted(missing, MOST_MISSING)}" if missing else "none",
+    }
+
+
+def _counted(counts: Counter[str], most: int = MOST_LISTED) -> str:
+    return _listed((f"{name} ({count:,})" for name, count in counts.most_common()), most)
+
+
+def _listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)

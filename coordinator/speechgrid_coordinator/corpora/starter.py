@@ -1,0 +1,152 @@
+"""The commented experiment file that `coordinator init` writes for a corpus."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from speechgrid_coordinator.corpora.loading import bad_recordings
+from speechgrid_coordinator.corpora.overview import Overview
+from speechgrid_coordinator.corpora.selection import field_names
+from speechgrid_shared.errors import InputError
+
+ENOUGH_EXAMPLES = 10  # of a word, to train on some and test on others
+MIXTURES = (1, 2, 5, 15, 25, 35)
+WORDS_A_GAUSSIAN = 10  # a mixture count is tried only if each task has this many words for each
+
+
+def starter_file(overview: Overview, folder: Path) -> str:
+    """`folder` is where the file will lie."""
+    name = re.sub(r"[\W_]+", "-", overview.settings.path.stem.lower()).strip("-") or "corpus"
+    _check_usable(overview, name)
+    isolated = overview.words.total() < 1.2 * len(overview.survey.utterances)
+    studies = [_recognition(overview, name, isolated)]
+    if not isolated and _frequent(overview) >= 6:  # four for a task, and two as its gibberish
+        studies.insert(0, _gibberish(overview, name))
+    lines = [
+        "# Run this with `coordinator submit`. Paths are relative to this file.",
+        "corpora:",
+        *_corpus(overview, name, folder),
+        "",
+        "experiments:",
+        *(line for study in studies for line in (*study, "")),
+        *([] if isolated else _training_data(overview, name)),
+    ]
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def _check_usable(overview: Overview, name: str) -> None:
+    utterances, path = overview.survey.utterances, overview.settings.path
+    if not utterances:
+        raise InputError(bad_recordings(name, overview.survey))
+    if len(utterances) < 3 or len(overview.words) < 2:
+        raise InputError("is too small for a study, which needs three recordings and two words", path)
+    needs_aligning = not any(each.word_spans for each in utterances) and any(
+        each.words[1:] for each in utterances
+    )
+    if needs_aligning and 2 * overview.missing.total() > overview.words.total():
+        examples = ", ".join(word for word, _ in overview.missing.most_common(3))
+        problem = (
+            f"needs aligning, but most of its words have no pronunciation ({examples}); give --dictionary"
+        )
+        raise InputError(problem, path)
+
+
+def _frequent(overview: Overview) -> int:
+    return sum(count >= ENOUGH_EXAMPLES for count in overview.words.values())
+
+
+def _quoted(text: object) -> str:
+    """JSON's strings are YAML's too."""
+    return json.dumps(str(text), ensure_ascii=not str(text).isprintable())
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """Relative if the two are near, and so likely to move together."""
+    relative = os.path.relpath(path, folder)
+    return _quoted(path if relative.startswith("../../../") else relative)
+
+
+def _corpus(overview: Overview, name: str, folder: Path) -> Iterator[str]:
+    settings, found = overview.settings, overview.survey
+    speakers = sorted({utterance.speaker for utterance in found.utterances})
+    minutes = sum(utterance.seconds for utterance in found.utterances) / 60
+    size = f"utterances: {len(found.utterances):,}; speakers: {len(speakers):,}; minutes: {minutes:,.0f}"
+    yield f"  # Layout: {found.layout}; {size}"
+    yield f"  {name}:"
+    for key in ("path", "alignments", "dictionary"):
+        if path := getattr(settings, key):
+            yield f"    {key}: {_relative(path, folder)}"
+    if settings.pattern:
+        yield (
+            f"    pattern: {_quoted(settings.pattern)}" + "  # a guess from the file names" * overview.guessed
+        )
+    if settings.layout:
+        yield f"    layout: {settings.layout}"
+    if settings.word_tier:
+        yield f"    word_tier: [{', '.join(map(_quoted, settings.word_tier))}]"
+    if found.problems:
+        yield f"    skip_bad: true  # leaves out {len(found.problems):,}, which `coordinator inspect` lists"
+    yield f"    # `include` and `exclude` filter on: {', '.join(field_names(found.utterances))}"
+    yield f"    # exclude: {{speaker: [{_quoted(speakers[0])}]}}"
+
+
+def _gibberish(overview: Overview, name: str) -> Iterator[str]:
+    ranked = overview.words.most_common(4)
+    most = (ranked[0][1] + ranked[1][1]) // WORDS_A_GAUSSIAN
+    yield "  # Does a model of the commonest words score them above other words?"
+    yield "  common-words:"
+    yield "    kind: gibberish"
+    yield f"    corpus: {name}"
+    yield "    tasks:  # each a list of words, or a block such as {most_frequent: 10}"
+    for title, size in (("Top Two", 2), ("Top Four", 4)):
+        words = [word for word, _ in ranked[:size]]
+        listed = f"[{', '.join(map(_quoted, words))}]"
+        if overview.missing.keys() & words:  # the states cannot be counted from the phones
+            listed = f"{{words: {listed}, states: {3 * len(set(''.join(words)))}}}"
+        yield f"      {title}: {listed}"
+    yield f"    mixtures: {[count for count in MIXTURES if count <= max(most, 1)][-4:]}  # Gaussians a state"
+
+
+def _recognition(overview: Overview, name: str, isolated: bool) -> Iterator[str]:
+    utterances = overview.survey.utterances
+    speakers = len({utterance.speaker for utterance in utterances})
+    size = len(overview.words) if isolated else min(max(_frequent(overview), 2), 20)
+    vocabulary = {word for word, _ in overview.words.most_common(size)}
+    usable = [each for each in utterances if not vocabulary.isdisjoint(each.words)]
+    parts = Counter((field, each.fields.get(field)) for each in usable for field in ("part", "split"))
+    official = [field for field in ("part", "split") if parts[field, "test"] and parts[field, "train"]]
+    yield "  # How often is each word recognised?"
+    yield "  recognition:"
+    yield "    kind: recognition"
+    yield f"    corpus: {name}"
+    if not isolated:
+        yield f"    most_frequent: {size}  # the vocabulary; or list it under `words`"
+    if official:
+        yield f"    split: {{test: {{{official[0]}: test}}}}  # the corpus's own test set"
+    elif isolated and 2 <= speakers <= 10:
+        yield "    split: leave-one-speaker-out  # or {folds: 5}, or {test: {FIELD: [VALUES]}}"
+    else:
+        yield f"    # By default, five folds by {'speaker' if speakers > 1 else 'recording'}. Or:"
+        yield "    # split: {test: {FIELD: [VALUES]}}"
+    yield "    recogniser: word-hmm  # or phone-hmm, dtw, or a list of them to compare"
+
+
+def _training_data(overview: Overview, name: str) -> Iterator[str]:
+    seconds: dict[str, float] = {}
+    for utterance in overview.survey.utterances:
+        seconds[utterance.speaker] = seconds.get(utterance.speaker, 0) + utterance.seconds
+    target = max(seconds, key=seconds.__getitem__)
+    if len(seconds) < 3 or seconds[target] < 120:
+        return
+    yield "  # How much do other speakers, and a speaker's own speech, help to recognise that speaker?"
+    yield "  # training-data:"
+    yield "  #   kind: training-data"
+    yield f"  #   support: {{corpus: {name}, speakers: [{len(seconds) // 3}, {len(seconds) - 1}]}}"
+    yield "  #   target:"
+    yield f"  #     corpus: {name}"
+    yield f"  #     speakers: [{_quoted(target)}]"
+    yield f"  #     adaptation: {{small: {seconds[target] / 4:.0f}s, large: {seconds[target] / 2:.0f}s}}"
+    yield f"  #     test: {min(500, round(seconds[target] / 8))}  # words held out"

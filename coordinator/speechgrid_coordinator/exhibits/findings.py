@@ -1,0 +1,94 @@
+"""What a study's summary returns: its results, with nothing of the formats that they are written in."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    import pandas as pd
+    import pyarrow as pa
+
+    from speechgrid_coordinator.statistics.scores import Whole
+
+
+class Entry(NamedTuple):
+    """A number in a table, ready to read."""
+
+    value: str
+    interval: str = ""
+    mark: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files, which tables of one name share
+    title: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Entry]]
+    headline: bool = True  # shown in the terminal, and open in the report
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[at], Entry) for row in self.rows) for at in range(len(self.header))]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    caption: str
+    draw: Callable[["matplotlib.figure.Figure"], None]
+    inches: tuple[float, float]
+
+
+class Mistake(NamedTuple):
+    """A word worth listening to."""
+
+    recording: str
+    start: float
+    end: float
+    speaker: str
+    word: str
+    verdict: str
+
+    @classmethod
+    def of(cls, word: Mapping[Any, Any], verdict: str) -> "Mistake":
+        return cls(word["recording"], word["start"], word["end"], word["speaker"], word["word"], verdict)
+
+
+class Measure(NamedTuple):
+    """Something on which two runs are compared."""
+
+    name: str
+    title: str
+    of: Callable[["pd.DataFrame"], "pd.Series"]  # the value of each word to which it applies
+    share: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    tidy: dict[str, "pd.DataFrame"] = field(default_factory=dict)  # by file name; "table" is the main one
+    exhibits: list[Table | Figure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+    mistakes_caption: str = ""
+    # Per-word files by name. Each is made piece by piece as it is written, because it can be large.
+    per_word: dict[str, Callable[[], Iterable["pa.Table"]]] = field(default_factory=dict)
+    # What another run is compared with: the scores behind each row of the main table.
+    systems: dict[str, list["Whole"]] = field(default_factory=dict)
+    measures: Sequence[Measure] = ()
+
+    @property
+    def tables(self) -> list[Table]:
+        return [exhibit for exhibit in self.exhibits if isinstance(exhibit, Table)]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [exhibit for exhibit in self.exhibits if isinstance(exhibit, Figure)]
+
+    @property
+    def complete(self) -> bool:
+        gaps = (frame["missing"].any() for frame in self.tidy.values() if "missing" in frame)
+        return bool(self.tidy) and not any(gaps)

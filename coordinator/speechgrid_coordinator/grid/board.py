@@ -1,0 +1,73 @@
+"""Where a run posts its status and log, and finds a request to cancel it."""
+
+import json
+from abc import ABC, abstractmethod
+from typing import Any
+
+from speechgrid_coordinator.grid.status import Event, Status
+from speechgrid_shared.errors import InputError, suggestion
+from speechgrid_shared.store import FORMAT, Store, run_file, run_named
+
+
+class Board(ABC):
+    place: str  # for messages
+
+    @abstractmethod
+    def runs(self) -> list[str]: ...
+
+    @abstractmethod
+    def _write(self, run: str, name: str, content: bytes) -> None: ...
+
+    @abstractmethod
+    def _read(self, run: str, name: str) -> bytes | None: ...
+
+    def post(self, run: str, name: str, value: Any) -> None:
+        self._write(run, name, json.dumps({"format": FORMAT, name: value}).encode())
+
+    def fetch(self, run: str, name: str) -> Any:
+        """None if it is absent, damaged, or from a later release."""
+        try:
+            posted = json.loads(self._read(run, name) or b"")
+            return posted[name] if posted["format"] <= FORMAT else None
+        except (ValueError, LookupError, TypeError):
+            return None
+
+    def status(self, run: str) -> Status | None:
+        fields = self.fetch(run, "status")
+        return Status.from_json(fields) if fields else None
+
+    def statuses(self) -> list[Status]:
+        """Oldest first."""
+        return sorted(filter(None, map(self.status, self.runs())), key=lambda status: status.began)
+
+    def find(self, name: str | None) -> Status:
+        """The run whose name ends so. With no name the latest, preferring one's own, then a running one."""
+        if name is None:
+            if statuses := self.statuses():
+                return max(statuses, key=lambda s: (s.is_mine, s.state == "running", s.began))
+            raise InputError(f"there are no runs in {self.place}")
+        runs = self.runs()
+        if (run := run_named(name, runs)) in runs and (status := self.status(run)):
+            return status
+        raise InputError(f"there is no run '{name}' in {self.place}{suggestion(name, runs)}")
+
+    def log(self, run: str) -> list[Event]:
+        return [Event(*fields) for fields in self.fetch(run, "log") or ()]
+
+
+class StoreBoard(Board):
+    def __init__(self, store: Store):
+        self._store = store
+        self.place = f"the store {store.url}"
+
+    def runs(self) -> list[str]:
+        return self._store.runs(having="status")
+
+    def _write(self, run: str, name: str, content: bytes) -> None:
+        self._store.files.write(run_file(run, name), [content])
+
+    def _read(self, run: str, name: str) -> bytes | None:
+        try:
+            return self._store.files.read(run_file(run, name))
+        except FileNotFoundError:
+            return None

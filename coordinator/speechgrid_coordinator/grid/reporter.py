@@ -1,0 +1,103 @@
+"""Keep the terminal and the boards up to date, from threads, so that neither holds the scheduler up."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from speechgrid_coordinator.grid.board import Board
+from speechgrid_coordinator.grid.display import Display
+from speechgrid_coordinator.grid.graph import inputs_of
+from speechgrid_coordinator.grid.progress import Progress
+from speechgrid_coordinator.grid.status import Event, Status
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import Job
+
+FRAME = 0.25  # seconds between two looks at the progress
+POST = 1.0  # and between two posts to a board
+KEPT = 500  # events of each level in the log, so that rows never crowd out a failure
+
+
+class Cancelled(KeyboardInterrupt):
+    """`coordinator cancel` is Ctrl-C from elsewhere."""
+
+
+class Reporter:
+    def __init__(self, run: str, progress: Progress, display: Display | None, boards: Sequence[Board]):
+        """The first board is the store's."""
+        self._run, self._progress, self._display, self._boards = run, progress, display, boards
+        self._log: dict[str, deque[Event]] = {}
+        self._events = 0
+        self._keys: set[str] = set()
+        self._posted: dict[tuple[Board, str], int] = {}
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._cancelled_by = ""
+
+    def __enter__(self) -> "Reporter":
+        self._boards[0].post(
+            self._run, "status", self._progress.status().to_json()
+        )  # or fail before any work
+        self._repeat(FRAME, self._show)
+        for board in self._boards:
+            self._repeat(POST, self._post, board)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join(2)
+        status = self._show()
+        if self._display:
+            self._display.close(status)
+        for board in self._boards:
+            self._post(board)
+
+    def raise_if_cancelled(self) -> None:
+        if self._cancelled_by:
+            self._progress.events.append(Event(time.time(), "note", f"cancelled by {self._cancelled_by}"))
+            raise Cancelled
+
+    def claim(self, jobs: Sequence[Job]) -> None:
+        """Note the results and audio that the run rests on, cached or not, so that `gc` spares them."""
+        unvisited = list(jobs)
+        while unvisited:
+            if (job := unvisited.pop()).key not in self._keys:
+                self._keys.update([job.key], (audio.digest for audio in job.audio))
+                unvisited += inputs_of(job)
+
+    def _repeat(self, interval: float, action: Callable[..., object], *arguments: object) -> None:
+        def loop() -> None:
+            action(*arguments)
+            while not self._stop.wait(interval):
+                action(*arguments)
+
+        self._threads.append(threading.Thread(target=loop, daemon=True))
+        self._threads[-1].start()
+
+    def _show(self) -> Status:
+        status, unshown = self._progress.status(), self._progress.events
+        events = [unshown.popleft() for _ in range(len(unshown))]
+        for event in events:
+            self._log.setdefault(event.level, deque(maxlen=KEPT)).append(event)
+        self._events += len(events)
+        if self._display:
+            self._display.show(status, events)
+        return status
+
+    def _post(self, board: Board) -> None:
+        with suppress(InputError):  # the board is out of reach, and will get the next post
+            self._cancelled_by = board.fetch(self._run, "cancel") or self._cancelled_by
+            if board is self._boards[0]:
+                self._post_if_grown(board, "keys", len(self._keys), lambda: list(self._keys))
+            self._post_if_grown(board, "log", self._events, self._whole_log)
+            board.post(self._run, "status", self._progress.status().to_json())
+
+    def _post_if_grown(self, board: Board, name: str, size: int, content: Callable[[], object]) -> None:
+        if self._posted.get((board, name)) != size:
+            board.post(self._run, name, content())
+            self._posted[board, name] = size
+
+    def _whole_log(self) -> list[Event]:
+        return sorted(event for events in list(self._log.values()) for event in list(events))

@@ -1,0 +1,102 @@
+"""Settings of `kind: recognition`."""
+
+from math import prod
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several
+from speechgrid_coordinator.studies.features import Features, SweptFeatures, plugin_name
+from speechgrid_shared.training import PHONE_MIXTURES, WORD_MIXTURES
+
+Selection = dict[str, Several[str]]  # each field's accepted values
+
+
+class Split(Settings):
+    """Which words are tested. `leave-one-speaker-out` stands for `leave_one_out: speaker`."""
+
+    test: Selection | None = None
+    """Test the recordings whose fields have these values, and train on the rest."""
+    leave_one_out: str | None = None
+    """One fold for each value of this field."""
+    folds: int | None = Field(None, ge=2, le=100)
+    """This many folds, with each speaker in one."""
+    adapt: Selection | None = None
+    """Recordings of the test speakers that adapt the model with their labels, and are not tested."""
+
+    shorthand = Literal["leave-one-speaker-out"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value.lower() != "leave-one-speaker-out":
+            raise ValueError("expected leave-one-speaker-out, or a block with test, leave_one_out or folds")
+        return {"leave_one_out": "speaker"}
+
+    @model_validator(mode="after")
+    def _one_way(self) -> "Split":
+        if sum(way is not None for way in (self.test, self.leave_one_out, self.folds)) > 1:
+            raise ValueError("a split takes only one of 'test', 'leave_one_out' and 'folds'")
+        return self
+
+
+class Recognition(Settings):
+    """Isolated-word recognition. A setting that is a list is swept, and chosen on inner folds."""
+
+    kind: Literal["recognition"]
+    corpus: CorpusName
+    """A name from `corpora`."""
+    split: Split = Field(default_factory=lambda: Split.model_validate({}))
+    """By default up to five folds by speaker, or by recording if there is one speaker."""
+    words: Several[str] | None = None
+    """The vocabulary. By default the `most_frequent`."""
+    most_frequent: int = Field(50, ge=2)
+    """Size of the default vocabulary in running speech. Isolated words are all used."""
+    recogniser: Several[Annotated[str, plugin_name("recognisers")]] = Field(["word-hmm"])
+    """word-hmm, phone-hmm, dtw, or a plugin's name."""
+    features: SweptFeatures = Field(default_factory=lambda: [Features.model_validate({})])
+    """The front end."""
+    states: Several[Annotated[int, Field(ge=1, le=100)]] | None = None
+    """word-hmm: states a word. By default from each word's typical length."""
+    mixtures: Several[Annotated[int, Field(ge=1, le=256)]] | None = None
+    """word-hmm and phone-hmm: the most Gaussians a state. By default 4 and 16."""
+    silence: Several[bool] = Field([True])
+    """word-hmm and phone-hmm: allow silence around a word."""
+    fmllr: Several[bool] = Field([True])
+    """word-hmm and phone-hmm: fit a feature transform to each test speaker, without labels."""
+    self_training: Several[bool] = Field([True])
+    """word-hmm and phone-hmm: then adapt the model to its own surest guesses of that speaker's words."""
+    context: Several[bool] = Field([True])
+    """phone-hmm: model each phone by its neighbours in the word."""
+    templates: Several[Annotated[int, Field(ge=1)]] = Field([100])
+    """dtw: the most templates a word."""
+    options: dict[str, Several[str]] = Field({})
+    """Settings for a plugin's recogniser."""
+    inner_folds: int = Field(3, ge=2, le=20)
+    """Folds of the training data on which swept settings are chosen."""
+    seed: Seed = 0
+    """Draws the folds."""
+    dictionary: ExistingPath | None = None
+    """Pronunciations to use before the corpus's own or CMUdict's."""
+
+    def choices(self, recogniser: str) -> dict[str, list[Any]]:
+        """The values to try of each setting that applies to a recogniser."""
+        hmm: dict[str, list[Any]] = {
+            "silence": self.silence,
+            "fmllr": self.fmllr,
+            "self_training": self.self_training,
+        }
+        match recogniser:
+            case "word-hmm":
+                return {"states": self.states or [None], "mixtures": self.mixtures or [WORD_MIXTURES], **hmm}
+            case "phone-hmm":
+                return {"mixtures": self.mixtures or [PHONE_MIXTURES], "context": self.context, **hmm}
+            case "dtw":
+                return {"templates": self.templates}
+        return self.options
+
+    def grid_size(self) -> int:
+        systems = sum(prod(map(len, self.choices(name).values())) for name in self.recogniser)
+        return systems * len(self.features) * (self.split.folds or 1)

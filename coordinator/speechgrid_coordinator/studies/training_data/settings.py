@@ -1,0 +1,106 @@
+"""Settings of `kind: training-data`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
+
+from speechgrid_coordinator.settings import (
+    DURATION,
+    CorpusName,
+    Duration,
+    ExistingPath,
+    Seed,
+    Settings,
+    Several,
+    Share,
+)
+from speechgrid_coordinator.studies.features import Features, SweptFeatures
+
+Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random"]
+
+
+def _duration_or_file(value: Any, _: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    meant: Any = Duration if DURATION.fullmatch(str(value).strip()) else ExistingPath
+    return TypeAdapter(meant).validate_python(value, context=info.context)
+
+
+def _count_or_file(value: Any, _: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    meant: Any = Annotated[int, Field(ge=1)] if str(value).strip().isdigit() else ExistingPath
+    return TypeAdapter(meant).validate_python(value, context=info.context)
+
+
+class Support(Settings):
+    """The other speakers."""
+
+    corpus: CorpusName
+    """A name from `corpora`."""
+    speakers: Several[Annotated[int, Field(ge=1)]]
+    """How many to draw: each count gives its own scenarios."""
+    sex: Literal["f", "m"] | None = None
+    """Draw only speakers of this sex."""
+    draws: int = Field(1, ge=1, le=100)
+    """Repeated draws, for error bars."""
+
+
+class Target(Settings):
+    """The speaker to recognise."""
+
+    corpus: CorpusName
+    """A name from `corpora`. It may be the support's."""
+    speakers: Several[str] | None = None
+    """The targets, whose results are averaged. Needed if the corpus has several speakers."""
+    adaptation: dict[str, Annotated[float | Path, WrapValidator(_duration_or_file)]] = Field({})
+    """Each adaptation set's name, and a duration such as 20min or a file that lists recordings."""
+    test: Annotated[int | Path, WrapValidator(_count_or_file)] = 500
+    """A number of words to hold out, or a table of recording, start, end and word."""
+    min_phones: int = Field(4, ge=1)
+    """Held-out words, and those that usefulness is learnt from, have at least this many phones."""
+
+
+class Mwld(Settings):
+    """The constants of the modified weighted Levenshtein distance."""
+
+    deletion: float = Field(0.3, ge=0)
+    """Cost of a phone that no segment stands for."""
+    insertion: float = Field(0.15, ge=0)
+    """Cost of a segment that stands for no phone."""
+    replacement: float = Field(0.085, ge=0)
+    """Unit cost of reading a segment as a phone."""
+    substitution_coefficient: float = Field(5, ge=0)
+    """Units that reading a segment as an unlikely phone costs."""
+    substitution_reduction: float = Field(4, ge=0)
+    """Units taken off for the likeliest hypothesis, and fewer for the others."""
+    deletion_reduction: float = Field(0, ge=0)
+    """Units taken off the deletion of a phone that is likely nearby."""
+    segment: Duration = 0.04
+    """Length of a segment."""
+
+
+class TrainingData(Settings):
+    """Gałka et al.'s study: whose speech should train a speaker-dependent recogniser?"""
+
+    kind: Literal["training-data"]
+    support: Support
+    """The other speakers."""
+    target: Target
+    """The speaker to recognise."""
+    dictionary: ExistingPath | None = None
+    """The words to rank, with their pronunciations. By default the target corpus's words."""
+    features: SweptFeatures = Field(default_factory=lambda: [Features.model_validate("wavelet")])
+    """The front ends."""
+    recognisers: Several[Literal["dtw", "mwld", "phone-hmm"]] = Field(["dtw"])
+    """The word decoders. Pruning does not apply to phone-hmm."""
+    pruning: Several[Pruning] = Field(["none"])
+    """How patterns are ranked for removal."""
+    share: Several[Share] = Field([0.3])
+    """Share of the patterns removed. Table 1 shows the first."""
+    mwld: Mwld = Field(default_factory=lambda: Mwld.model_validate({}))
+    """The constants of MWLD."""
+    seed: Seed = 0
+    """Draws the support speakers and random pruning."""
+
+    def grid_size(self) -> int:
+        scenarios = len(self.support.speakers) * self.support.draws * (1 + 2 * len(self.target.adaptation))
+        systems = len(self.features) * len(self.recognisers) * len(self.pruning) * len(self.share)
+        return scenarios * systems * len(self.target.speakers or [None])

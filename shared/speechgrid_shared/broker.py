@@ -1,0 +1,151 @@
+"""What coordinators and workers keep in Redis. None of it is the truth, so Redis may be wiped at any time.
+
+speechgrid:runs, :workers    rosters: who is there, renewed as long as they are
+speechgrid:queue:RUN         a run's own Celery queue, so that workers serve runs in turn
+speechgrid:reports:RUN       how its attempts ended
+speechgrid:board:RUN:NAME    its status and log
+"""
+
+import json
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.kinds import KINDS
+from speechgrid_shared.store import FORMAT
+
+PROTOCOL = 1  # raise it when a message changes shape
+TASK = "speechgrid.attempt"
+BEAT = 0.5  # seconds between two signs of life
+GONE = 60  # seconds of silence after which a roster forgets
+TIMEOUT = 5  # seconds to wait for Redis to answer
+EXPIRY = 3600  # seconds after which the queue and reports of a dead run are dropped
+TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+
+Roster = Literal["runs", "workers"]
+
+
+class BrokerDown(InputError):
+    """Redis does not answer, for now."""
+
+
+class BrokerRefused(BrokerDown):
+    """The password or the certificate is wrong, which waiting seldom cures."""
+
+
+class Address:
+    """A broker's URL. It prints without its password."""
+
+    def __init__(self, url: str):
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
+            database = int(parts.path.strip("/") or 0)
+        except ValueError:
+            valid = False
+        if not valid or "@" in parts.query + parts.fragment:
+            raise InputError(
+                "a broker's address is redis://[:PASSWORD@]HOST[:PORT][/NUMBER], or rediss:// for TLS; "
+                "percent-encode any / ? # or @ in the password"
+            )
+        files = dict(parse_qsl(parts.query))
+        if files and (parts.scheme == "redis" or files.keys() - TLS_FILES):
+            raise InputError(f"only rediss:// takes options, and only {', '.join(TLS_FILES)}")
+        for file in files.values():
+            if not Path(file).is_file():
+                raise InputError("there is no such certificate file", file)
+        self.url = f"{parts.scheme}://{parts.netloc}/{database}"
+        self._public = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/{database}"
+        # Left to itself, Celery would accept any certificate.
+        verified = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+        self.tls: dict[str, Any] = verified | files if parts.scheme == "rediss" else {}
+
+    def __repr__(self) -> str:
+        return self._public
+
+
+class Sighting(NamedTuple):
+    age: float  # in seconds, by Redis's clock, since machines' clocks differ
+    entry: dict[str, Any]
+
+
+class Broker:
+    def __init__(self, url: str):
+        self.address = Address(url)
+        self._client = redis.Redis.from_url(
+            self.address.url,
+            protocol=2,
+            socket_timeout=TIMEOUT,
+            socket_connect_timeout=TIMEOUT,
+            retry=Retry(NoBackoff(), 0),
+            **self.address.tls,
+        )
+
+    @contextmanager
+    def client(self) -> Iterator[Any]:
+        try:
+            yield self._client
+        except redis.RedisError as error:
+            if isinstance(error, redis.AuthenticationError) or "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise BrokerRefused(f"cannot sign in to the broker {self.address}: {error}") from None
+            raise BrokerDown(f"the broker {self.address} is down: {error}") from None
+
+    def sign(self, roster: Roster, name: str, entry: Mapping[str, Any]) -> bool:
+        """Make or renew an entry. Tells whether the roster lacked it."""
+        with self.client() as client:
+            return bool(client.hset(key(roster), name, json.dumps([_seconds(client.time()), entry])))
+
+    def strike(self, roster: Roster, *names: str) -> None:
+        with self.client() as client:
+            client.hdel(key(roster), *names)
+
+    def roster(self, roster: Roster) -> dict[str, Sighting]:
+        with self.client() as client:
+            entries, now = client.pipeline(transaction=False).hgetall(key(roster)).time().execute()
+        sightings = {}
+        for name, value in entries.items():
+            signed, entry = json.loads(value)
+            sightings[name.decode()] = Sighting(_seconds(now) - signed, entry)
+        if gone := [name for name, sighting in sightings.items() if sighting.age > GONE]:
+            self.strike(roster, *gone)
+        return {name: sighting for name, sighting in sightings.items() if sighting.age <= GONE}
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def key(*parts: str) -> str:
+    return ":".join(("speechgrid", *parts))
+
+
+def versions() -> dict[str, int]:
+    """What a coordinator and a worker must agree on."""
+    return {"messages": PROTOCOL, "store": FORMAT} | {name: kind.version for name, kind in KINDS.items()}
+
+
+def celery_message(queue: str, identity: str, arguments: list[Any]) -> str:
+    """A call of our task in version 2 of Celery's protocol, as it lies in a Redis list.
+
+    Writing it here lets a coordinator publish a batch in one round trip, and not import Celery.
+    """
+    return json.dumps(
+        {
+            "body": json.dumps([arguments, {}, {}]),
+            "content-type": "application/json",
+            "content-encoding": "utf-8",
+            "headers": {"lang": "py", "task": TASK, "id": identity, "argsrepr": "", "kwargsrepr": ""},
+            "properties": {"delivery_tag": identity, "delivery_info": {"exchange": "", "routing_key": queue}},
+        }
+    )
+
+
+def _seconds(time: tuple[int, int]) -> float:
+    return time[0] + time[1] / 1e6

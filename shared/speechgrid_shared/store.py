@@ -1,0 +1,234 @@
+"""The content-addressed store of job results, staged audio and run records.
+
+results/ab/KEY.arrays, .parquet   a job's arrays and table
+results/ab/KEY.json               its receipt
+audio/ab/DIGEST                   audio for workers that have no shared disk
+runs/RUN/...                      a run's record, status, log and keys
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+from zlib import crc32
+
+from speechgrid_shared.array_file import Place, pack, parse_index, read_array
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.files import StoreUnavailable, files_at
+from speechgrid_shared.jobs import AudioFile, AudioUnavailable, digest
+from speechgrid_shared.results import Arrays, Result
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+
+FORMAT = 1
+
+
+class Damaged(InputError):
+    """A result is missing, or is not what was written."""
+
+    def __init__(self, key: str):
+        super().__init__(f"the stored result {key} is missing or damaged; submit again to compute it anew")
+        self.key = key
+
+
+class Part(NamedTuple):
+    """One file of a result. The checksum covers it from `start` on: all of a table, the index of arrays."""
+
+    size: int
+    start: int
+    checksum: int
+
+
+class Receipt(NamedTuple):
+    """Written last, so it vouches for the files of a result."""
+
+    format: int
+    parts: Mapping[str, Part]
+    seconds: float
+    headline: Mapping[str, float]
+    remarks: list[str]
+
+
+class Store:
+    def __init__(self, url: str):
+        self.files = files_at(str(url))
+        self.url = self.files.url
+
+    def __reduce__(self) -> tuple[type["Store"], tuple[str]]:
+        return Store, (self.url,)  # for Dask
+
+    def put(self, key: str, result: Result, seconds: float) -> Receipt:
+        parts = {}
+        if result.arrays:
+            parts["arrays"] = self._write(key, "arrays", *pack(result.arrays))
+        if result.table:
+            parts["parquet"] = self._write(key, "parquet", [], _parquet(result.table))
+        headline = {name: float(value) for name, value in result.headline.items()}
+        receipt = Receipt(FORMAT, parts, seconds, headline, list(result.remarks))
+        fields = receipt._asdict()
+        self.files.write(_name(key, "json"), [json.dumps({**fields, "checksum": _checksum(fields)}).encode()])
+        return receipt
+
+    def has(self, key: str) -> bool:
+        """Whether all of a result's files are there, at their full size."""
+        try:
+            parts = self.receipt(key).parts
+            return all(self.files.size(_name(key, suffix)) == part.size for suffix, part in parts.items())
+        except (Damaged, FileNotFoundError):
+            return False
+
+    def verify(self, key: str) -> bool:
+        """Like `has`, but reads every byte."""
+        try:
+            for suffix, part in self.receipt(key).parts.items():
+                checked = self._read(key, suffix, part)
+                if suffix == "arrays":
+                    self._verify_arrays(key, parse_index(checked))
+        except Damaged:
+            return False
+        return True
+
+    def has_each(self, keys: list[str], thoroughly: bool) -> list[bool]:
+        return self.files.each(self.verify if thoroughly else self.has, keys)
+
+    def receipt(self, key: str) -> Receipt:
+        try:
+            fields = json.loads(self.files.read(_name(key, "json")))
+            if fields.pop("checksum") != _checksum(fields):
+                raise Damaged(key)
+        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+            raise Damaged(key) from None
+        if fields["format"] > FORMAT:
+            raise InputError(f"result {key} was written by a later release of speechgrid", self.url)
+        fields["parts"] = {suffix: Part(*part) for suffix, part in fields["parts"].items()}
+        return Receipt(**fields)
+
+    def arrays(self, key: str) -> Arrays:
+        """Each array is read when it is indexed, and is not kept."""
+        return _StoredArrays(self, key)
+
+    def table(self, key: str) -> "pa.Table":
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        content = self._read(key, "parquet", self.receipt(key).parts["parquet"])
+        return pq.ParquetFile(pa.BufferReader(content)).read()
+
+    def stage(self, audio: AudioFile) -> None:
+        try:
+            self.files.size(_audio_name(audio))
+        except FileNotFoundError:
+            self.files.write(_audio_name(audio), [audio.read()])
+
+    def staged(self, audio: AudioFile) -> bytes:
+        with suppress(FileNotFoundError):
+            content = self.files.read(_audio_name(audio))
+            if digest(content) == audio.digest:
+                return content
+            self.files.remove(_audio_name(audio))  # so that it is staged again
+        raise AudioUnavailable("its copy in the store is missing or damaged", audio.path)
+
+    def put_run(self, run: str, record: Mapping[str, Any]) -> None:
+        self.files.write(run_file(run, "record"), [json.dumps({"format": FORMAT, "record": record}).encode()])
+
+    def run(self, run: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.files.read(run_file(run, "record")))["record"])
+        except FileNotFoundError:
+            raise InputError(f"there is no finished run '{run}' in this store", self.url) from None
+        except (ValueError, KeyError):
+            raise InputError(f"the record of run '{run}' is damaged; submit it again", self.url) from None
+
+    def runs(self, having: str = "record") -> list[str]:
+        """Oldest first."""
+        entries = [entry for entry in self.files.below("runs") if entry.name.endswith(f"/{having}.json")]
+        return [entry.name.split("/")[1] for entry in sorted(entries, key=lambda e: (e.modified, e.name))]
+
+    def _write(self, key: str, suffix: str, body: Sequence[memoryview], checked: bytes) -> Part:
+        self.files.write(_name(key, suffix), [*body, checked])
+        start = sum(map(len, body))
+        return Part(start + len(checked), start, crc32(checked))
+
+    def _read(self, key: str, suffix: str, part: Part) -> bytes:
+        with suppress(FileNotFoundError), self.files.open(_name(key, suffix)) as file:
+            file.seek(part.start)
+            if crc32(content := file.read()) == part.checksum:
+                return content
+        raise self._discard(key)
+
+    def _read_array(self, key: str, place: Place) -> "np.ndarray":
+        with suppress(FileNotFoundError), self.files.open(_name(key, "arrays")) as file:
+            if (array := read_array(file, place)) is not None:
+                return array
+        raise self._discard(key)
+
+    def _verify_arrays(self, key: str, index: Mapping[str, Place]) -> None:
+        for place in index.values():
+            self._read_array(key, place)
+
+    def _discard(self, key: str) -> Damaged:
+        """Without its receipt, a result counts as absent."""
+        with suppress(StoreUnavailable):
+            self.files.remove(_name(key, "json"))
+        return Damaged(key)
+
+
+class _StoredArrays(Mapping[str, "np.ndarray"]):
+    def __init__(self, store: Store, key: str):
+        self._store, self._key = store, key
+
+    @cached_property
+    def _index(self) -> dict[str, Place]:
+        part = self._store.receipt(self._key).parts.get("arrays")
+        return parse_index(self._store._read(self._key, "arrays", part)) if part else {}
+
+    def __getitem__(self, name: str) -> "np.ndarray":
+        return self._store._read_array(self._key, self._index[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._index
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._index)
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+
+def run_named(name: str, runs: Sequence[str]) -> str:
+    """A run may be named by the end of its name. A name that fits none is given back as it is."""
+    matches = [run for run in runs if run.endswith(name)]
+    if len(matches) > 1 and name not in matches:
+        raise InputError(f"'{name}' could be any of the runs {', '.join(matches)}")
+    return matches[0] if len(matches) == 1 else name
+
+
+def run_file(run: str, name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", run):
+        raise InputError(f"'{run}' is not the name of a run")
+    return f"runs/{run}/{name}.json"
+
+
+def _name(key: str, suffix: str) -> str:
+    return f"results/{key[:2]}/{key}.{suffix}"
+
+
+def _audio_name(audio: AudioFile) -> str:
+    return f"audio/{audio.digest[:2]}/{audio.digest}"
+
+
+def _checksum(fields: Mapping[str, Any]) -> int:
+    return crc32(json.dumps(fields).encode())
+
+
+def _parquet(columns: Mapping[str, Any]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(dict(columns)), sink)
+    return bytes(sink.getvalue())

@@ -1,0 +1,54 @@
+"""The `worker` command."""
+
+import logging
+import sys
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from speechgrid_shared.errors import InputError
+
+
+def work(
+    broker: Annotated[
+        str, typer.Option(envvar="SPEECHGRID_BROKER", metavar="URL", help="The Redis that runs are sent to.")
+    ],
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Jobs at a time. By default one for each core.")
+    ] = None,
+    grace: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long jobs may go on after SIGTERM.")
+    ] = 20,
+) -> None:
+    """Run the jobs of whoever submits to a broker.
+
+    On SIGTERM it takes no more, and hands back those that outlast the grace. Ctrl-C hands them back at once.
+    """
+    from speechgrid_shared.broker import Broker, BrokerDown, BrokerRefused
+    from speechgrid_shared.slots import usable_cores
+    from speechgrid_worker.celery_app import serve
+    from speechgrid_worker.crew import Crew
+    from speechgrid_worker.membership import Member
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", level=logging.ERROR)
+    logging.getLogger("worker").setLevel(logging.INFO)
+    logging.getLogger("celery.worker.consumer").setLevel(logging.CRITICAL)  # we tell of outages, and once
+    redis = Broker(broker)
+    try:
+        redis.roster("runs")
+    except BrokerDown as error:
+        if isinstance(error, BrokerRefused):  # otherwise it may not be up yet
+            raise
+    with closing(Crew()) as crew, Member(redis, crew, concurrency or usable_cores()) as member:
+        serve(redis.address, member, grace)
+
+
+def main() -> None:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.command(context_settings={"help_option_names": ["-h", "--help"]})(work)
+    try:
+        app()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

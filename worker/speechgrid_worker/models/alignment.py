@@ -1,0 +1,136 @@
+"""Forced alignment: which word, and which context in it, each frame of a transcribed clip belongs to."""
+
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from speechgrid_worker.compiled import IMPOSSIBLE
+from speechgrid_worker.models import fmllr
+from speechgrid_worker.models.acoustic import AcousticModel
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.inventory import SILENCE, Inventory, Lexicon
+from speechgrid_worker.models.loudness import loudness
+from speechgrid_worker.models.sequences import bounds_of, groups_of, rows_of
+from speechgrid_worker.models.viterbi import Graph, best_paths
+
+BEAMS = (200.0, 2000.0)  # in nats; the second is for clips on which the first finds no path
+BLOCK_FRAMES = 20_000
+# A clip that misfits by this many times the median does not say what its transcript does.
+MISFIT_RATIO = 1.7
+# Nats a frame, over the root of its width, by which misfits grow. Less is always accepted, and more never.
+MISFIT_LIMITS = 0.55, 1.1
+
+
+class Alignment(NamedTuple):
+    contexts: np.ndarray  # for each frame; -1 throughout a clip that did not align
+    words: np.ndarray  # for each frame, its word's place in the transcript; -1 in silence
+    misfit: np.ndarray  # for each frame, the nats by which another state of the transcript fits it better
+
+
+def align(model: AcousticModel, clips: Clips, lexicon: Lexicon, silence: bool = True) -> Alignment:
+    """Clips with the same transcript share a graph, and only the states in it are scored."""
+    spelt, data = model.inventory.spell(lexicon), clips.sequences
+    count = len(data.frames)
+    found = Alignment(np.full(count, -1), np.full(count, -1), np.zeros(count, np.float32))
+    for transcript, members in groups_of(clips.word).items():
+        choices = [spelt.get(word) or model.inventory.filler() for word in _words(transcript)]
+        graph, states, contexts, places = _graph(model, choices, silence)
+        rows = rows_of(data.bounds, members)
+        for block in data.take(members).blocks(BLOCK_FRAMES):
+            densities = model.mixtures.log_densities(block.frames, states)
+            for beam in BEAMS:
+                path = best_paths(graph, densities, block.bounds, beam)
+                if path.min() >= 0:
+                    break
+            frames = np.flatnonzero(path >= 0)
+            nodes, here, rows = path[frames], rows[frames], rows[len(path) :]
+            found.contexts[here], found.words[here] = contexts[nodes], places[nodes]
+            found.misfit[here] = densities.max(axis=0)[frames] - densities[graph.emits[nodes], frames]
+    return found
+
+
+def align_adapting(
+    model: AcousticModel, clips: Clips, lexicon: Lexicon, rounds: int, silence: bool = True
+) -> tuple[Alignment, Clips]:
+    """Align, fit each speaker's transform to the alignment, and repeat. The clips return transformed."""
+    adapted, alignment = clips, align(model, clips, lexicon, silence)
+    for _ in range(rounds):
+        adapted = fmllr.transformed(clips, fmllr.estimate(model, clips, model.states_of(alignment.contexts)))
+        alignment = align(model, adapted, lexicon, silence)
+    return alignment, adapted
+
+
+def unaligned(contexts: np.ndarray, clips: Clips) -> np.ndarray:
+    """Which clips found no path."""
+    return contexts[clips.sequences.bounds[:-1]] < 0
+
+
+def mistranscribed(found: Alignment, clips: Clips) -> np.ndarray:
+    """Which clips found no path, or one that fits much worse than the others' do."""
+    data = clips.sequences
+    misfit = np.add.reduceat(found.misfit, data.bounds[:-1]) / data.lengths / np.sqrt(data.frames.shape[1])
+    limit = np.clip(MISFIT_RATIO * np.median(misfit), *MISFIT_LIMITS)
+    return unaligned(found.contexts, clips) | (misfit > limit)
+
+
+def even_contexts(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence: bool = True) -> np.ndarray:
+    """The flat start: quiet frames are silence, and the rest are dealt out evenly over the transcript."""
+    spelt, data = inventory.spell(lexicon), clips.sequences
+    loud = loudness(clips) >= 0 if silence else np.ones(len(data.frames), bool)
+    spellings = [
+        list(chain.from_iterable((spelt.get(word) or inventory.filler())[0] for word in _words(transcript)))
+        or inventory.pause()
+        for transcript in clips.word.tolist()
+    ]
+    starts = bounds_of(map(len, spellings))
+    heard = np.concatenate([[0], np.cumsum(loud)])
+    before, totals = heard[data.bounds[:-1]], np.maximum(np.diff(heard[data.bounds]), 1)
+    clip = np.arange(len(data)).repeat(data.lengths)[loud]
+    places = starts[clip] + (heard[:-1][loud] - before[clip]) * np.diff(starts)[clip] // totals[clip]
+    contexts = np.full(len(loud), inventory.context(SILENCE))
+    contexts[loud] = np.fromiter(chain.from_iterable(spellings), np.int64)[places]
+    return contexts
+
+
+def _words(transcript: str) -> list[str]:
+    return transcript.split("\t") if transcript else []
+
+
+def _graph(
+    model: AcousticModel, choices: list[list[list[int]]], silence: bool
+) -> tuple[Graph, np.ndarray, np.ndarray, np.ndarray]:
+    """Words in a row, each with its pronunciations side by side and an optional pause between.
+
+    Returns the graph, the states whose densities it needs, and each node's context and word.
+    """
+    contexts: list[int] = []
+    places: list[int] = []
+    links: list[tuple[int, int]] = []  # into the first node of each chain; from -1 if it may start the clip
+
+    def add(nodes: list[int], place: int, after: list[int]) -> int:
+        links.extend((source, len(contexts)) for source in after)
+        contexts.extend(nodes)
+        places.extend([place] * len(nodes))
+        return len(contexts) - 1
+
+    def with_pause(ends: list[int]) -> list[int]:
+        return [*ends, add(model.inventory.pause(), -1, ends)] if silence or not choices else ends
+
+    ends = with_pause([-1])
+    for place, pronunciations in enumerate(choices):
+        ends = with_pause([add(nodes, place, ends) for nodes in pronunciations])
+
+    nodes, (sources, heads) = np.arange(len(contexts)), np.array(links).T
+    start, end = np.full((2, len(nodes)), IMPOSSIBLE)
+    start[heads[sources < 0]] = end[[node for node in ends if node >= 0]] = 0
+    inner = np.delete(nodes, heads)
+    left, entered = (
+        np.concatenate([inner - 1, sources[sources >= 0]]),
+        np.concatenate([inner, heads[sources >= 0]]),
+    )
+    states, emits = np.unique(model.states_of(np.array(contexts)), return_inverse=True)
+    leaving = model.leaving[states[emits]]
+    weights = np.log(np.concatenate([1 - leaving, leaving[left]]))
+    graph = Graph.of_arcs(emits, start, end, (np.append(nodes, left), np.append(nodes, entered), weights))
+    return graph, states, np.array(contexts), np.array(places)

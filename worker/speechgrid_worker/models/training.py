@@ -1,0 +1,149 @@
+"""Viterbi training of an acoustic model, with statistics that add up across shards, and MAP adaptation."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from speechgrid_shared.training import Pass
+from speechgrid_worker.models import fmllr
+from speechgrid_worker.models.acoustic import FIRST_SPEECH_STATE, AcousticModel
+from speechgrid_worker.models.alignment import align, even_contexts, unaligned
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.inventory import Inventory, Lexicon
+from speechgrid_worker.models.mixtures import Mixtures, Occupancy, split_moments, variance_floor
+from speechgrid_worker.models.tying import tie
+
+FLOOR_SHARE = 0.15
+FRAMES_PER_GAUSSIAN = 60
+MAP_PRIOR_FRAMES = 15.0  # how many frames each Gaussian of the unadapted model is worth
+
+
+class Progress(NamedTuple):
+    """What one pass over a shard hands to the next."""
+
+    contexts: np.ndarray
+    transforms: np.ndarray  # empty until a pass has adapted
+
+
+class Statistics(NamedTuple):
+    """Rows are Gaussians; in a pass that ties, they are the contexts that were seen."""
+
+    rows: np.ndarray
+    moments: np.ndarray
+    visits: np.ndarray  # how often each row was entered; a state's first Gaussian counts for the state
+
+    def __add__(self, other: "Statistics") -> "Statistics":  # type: ignore[override]
+        rows = np.union1d(self.rows, other.rows)
+        moments, visits = np.zeros((len(rows), self.moments.shape[1])), np.zeros(len(rows))
+        for part in (self, other):
+            places = np.searchsorted(rows, part.rows)
+            moments[places] += part.moments
+            visits[places] += part.visits
+        return Statistics(rows, moments, visits)
+
+
+def begin(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence: bool = True) -> Progress:
+    return Progress(even_contexts(inventory, clips, lexicon, silence), np.empty(0))
+
+
+def untrained(inventory: Inventory, width: int) -> AcousticModel:
+    return AcousticModel.flat(inventory, np.zeros(width), np.ones(width))
+
+
+def accumulate(
+    model: AcousticModel, clips: Clips, lexicon: Lexicon, step: Pass, before: Progress, silence: bool = True
+) -> tuple[Statistics, Progress]:
+    contexts, transforms = before
+    adapted = fmllr.transformed(clips, transforms)
+    if step.realign:
+        contexts = align(model, adapted, lexicon, silence).contexts
+    if step.adapt:
+        transforms = fmllr.estimate(model, clips, model.states_of(contexts))
+        adapted = fmllr.transformed(clips, transforms)
+    frames = adapted.sequences.frames
+    statistics = _by_context(frames, contexts) if step.tie else _by_gaussian(model, frames, contexts)
+    return statistics, Progress(contexts, transforms)
+
+
+def update(model: AcousticModel, statistics: Statistics, step: Pass) -> tuple[AcousticModel, list[str]]:
+    """The next model, and what its user should know."""
+    rows, moments, visits = statistics
+    _, mean, variance = split_moments(moments.sum(axis=0))
+    floor, tying = variance_floor(variance, FLOOR_SHARE), model.tying
+    mixtures = model.mixtures
+    if step.tie:
+        tying = tie(model.inventory, rows, moments, floor)
+        by_context, moments = moments, np.zeros((tying.max() + 1, moments.shape[1]))
+        np.add.at(moments, tying[rows], by_context)
+        visits = np.bincount(tying[rows], visits, len(moments))
+    if step.tie or mixtures.sizes.max() == 1:  # so that a state with no frames is speech at large
+        shape = (len(moments), 1)
+        mixtures = Mixtures.single(np.tile(mean, shape), np.tile(np.maximum(variance, floor), shape))
+
+    mixtures, _ = mixtures.updated(moments, floor)
+    frames = mixtures.per_state(moments[:, 0])
+    leaving = np.clip((mixtures.per_state(visits) + 1) / (frames + 4), 0.05, 0.9)
+    grown = mixtures.split(np.minimum(step.size, frames // FRAMES_PER_GAUSSIAN))
+    idle = int((frames[FIRST_SPEECH_STATE:] == 0).sum())
+    remarks = [f"{idle} states saw no frames, and stand for speech at large"] if idle else []
+    return AcousticModel(model.inventory, grown, leaving, tying), remarks
+
+
+def train(
+    inventory: Inventory,
+    clips: Clips,
+    lexicon: Lexicon,
+    passes: Iterable[Pass],
+    start: Progress,
+    silence: bool = True,
+) -> tuple[AcousticModel, list[str]]:
+    """All the passes, over one shard."""
+    model, progress = untrained(inventory, clips.sequences.frames.shape[1]), start
+    remarks: list[str] = []
+    for step in passes:
+        statistics, progress = accumulate(model, clips, lexicon, step, progress, silence)
+        model, remarks = update(model, statistics, step)
+    return model, [*remarks, *unaligned_remarks(len(clips), count_unaligned(clips, progress))]
+
+
+def count_unaligned(clips: Clips, progress: Progress) -> int:
+    return int(unaligned(progress.contexts, clips).sum())
+
+
+def unaligned_remarks(clips: int, unused: int) -> list[str]:
+    return [f"{unused} of {clips} training clips did not align, and were not used"] if unused else []
+
+
+def map_adapted(model: AcousticModel, clips: Clips, contexts: np.ndarray, passes: int) -> AcousticModel:
+    """Move each Gaussian towards one speaker's aligned frames, the further the more of them it sees."""
+    prior, mixtures = model.mixtures, model.mixtures
+    counts = MAP_PRIOR_FRAMES * prior.weights * prior.sizes.repeat(prior.sizes)
+    prior_moments = counts[:, None] * prior.expected_moments()
+    occupancy = Occupancy.of_path(model.states_of(contexts), prior.states)
+    for _ in range(passes):
+        moments = mixtures.moments(clips.sequences.frames, occupancy)
+        mixtures, _ = mixtures.updated(prior_moments + moments, prior.variances.min(axis=0))
+    return replace(model, mixtures=mixtures)
+
+
+def _entries(contexts: np.ndarray) -> np.ndarray:
+    return (np.diff(contexts, prepend=-1) != 0) & (contexts >= 0)
+
+
+def _by_gaussian(model: AcousticModel, frames: np.ndarray, contexts: np.ndarray) -> Statistics:
+    mixtures, states = model.mixtures, model.states_of(contexts)
+    moments = mixtures.moments(frames, Occupancy.of_path(states, mixtures.states))
+    visits = np.bincount(mixtures.bounds[states[_entries(contexts)]], minlength=len(moments))
+    return Statistics(np.arange(len(moments)), moments, visits)
+
+
+def _by_context(frames: np.ndarray, contexts: np.ndarray) -> Statistics:
+    aligned = contexts >= 0
+    seen, rows = np.unique(contexts[aligned], return_inverse=True)
+    columns = frames[aligned].T
+    sums = [np.bincount(rows, column.astype(float) ** power) for power in (1, 2) for column in columns]
+    return Statistics(
+        seen, np.column_stack([np.bincount(rows), *sums]), np.bincount(rows, _entries(contexts)[aligned])
+    )

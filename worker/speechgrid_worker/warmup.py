@@ -1,0 +1,42 @@
+"""`python -m speechgrid_worker.warmup` compiles every kernel ahead, by using each on a little noise."""
+
+import numpy as np
+
+from speechgrid_shared.front_end import FrontEnd
+from speechgrid_worker.compiled import start
+from speechgrid_worker.features.cepstra import with_deltas
+from speechgrid_worker.features.mfcc import mfcc
+from speechgrid_worker.features.wavelet import wavelet_cepstra
+from speechgrid_worker.models import hmm
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.decoders import Dtw
+from speechgrid_worker.models.patterns import Patterns, nearest
+from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.models.topology import Topology
+from speechgrid_worker.recognisers.hmm import WordHmm
+from speechgrid_worker.recognisers.templates import warped_distances
+
+
+def main() -> None:
+    start()
+    noise = np.random.default_rng(0).standard_normal((2, 64000), np.float32)
+    data = Sequences.of(
+        with_deltas(f(each, FrontEnd()), 0) for f, each in zip((mfcc, wavelet_cepstra), noise, strict=True)
+    )
+    hmm.train(data, Topology.ergodic(2), 2, passes=1, floor_share=0.01, seed=0)
+
+    words, zeros = np.array(["a", "b"]), np.zeros(2)
+    clips = Clips(data, words, zeros, zeros, np.array(["one", "one"]), words)
+    recogniser = WordHmm(
+        {"states": 2, "mixtures": 2, "silence": True, "fmllr": True, "self_training": True}, {}
+    )
+    recogniser.score(recogniser.train(clips), clips, words.tolist())
+
+    warped_distances(data, data)
+    patterns = Patterns(data.frames[:6].reshape(2, 3, -1), np.arange(2), np.arange(2))
+    nearest(data.frames, patterns, 2, np.zeros((1, 2), np.float32))
+    Dtw([[[0]]], 1).path(data.frames[:, :3], 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,15 +1,14 @@
 """A job is a pure function of its parameters, its inputs and its audio, and is named by their hash."""
 
 import hashlib
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from speechgrid_shared.errors import InputError
-from speechgrid_shared.kinds import KINDS
+import msgspec
+
+P = TypeVar("P", bound="Params")
 
 
 def digest(content: bytes) -> str:
@@ -19,43 +18,86 @@ def digest(content: bytes) -> str:
 class AudioFile(NamedTuple):
     digest: str  # of the file's bytes
     path: str  # absolute, on the coordinator's machine; no part of a job's identity
-
-    def read(self) -> bytes:
-        """The very bytes that were digested."""
-        try:
-            content = Path(self.path).read_bytes()
-        except OSError as error:
-            raise AudioUnavailable(f"cannot be read: {error.strerror}", self.path) from None
-        if digest(content) != self.digest:
-            raise AudioUnavailable("has changed since the run was submitted", self.path)
-        return content
+    stamp: str = ""  # its size and time of change when it was digested
 
 
-class AudioUnavailable(InputError):
-    """This machine does not have the audio that a job's key names."""
+class Input:
+    """A result in the store, as a parameter of a job. It is a `Job`'s, or was given with `Store.give`."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, key: str):
+        self.key = key
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    kind: str
-    params: Mapping[str, Any] = field(default_factory=dict)  # plain JSON
-    inputs: Mapping[str, Sequence["Job"]] = field(default_factory=dict)
-    audio: Sequence[AudioFile] = ()
-    # For the scheduler and the dashboard alone:
-    stage: str = ""
-    label: str = ""
-    cost: float = 1.0  # rough seconds on one core
+class AudioList(Input):
+    """A given table of `AudioFile`s. It only says where they lie, so it is no part of a job's identity."""
 
-    def __post_init__(self) -> None:
-        _ = self.key  # now, while the inputs' keys are known, so that long chains never recurse
+    __slots__ = ()
 
-    @cached_property
-    def key(self) -> str:
-        identity = [
-            self.kind,
-            KINDS[self.kind].version,
-            self.params,
-            {name: [job.key for job in jobs] for name, jobs in self.inputs.items()},
-            [file.digest for file in self.audio],
-        ]
-        return digest(json.dumps(identity, sort_keys=True).encode())
+
+class Needs(msgspec.Struct, frozen=True):
+    """What a worker must have to take a job."""
+
+    memory: float = 1.0  # gigabytes
+    gpu: bool = False
+    packages: tuple[tuple[str, str], ...] = ()  # name and release of each plugin and optional library
+    local: bool = False  # it reads the user's own files, so it runs on the coordinator's machine
+
+
+class Params(msgspec.Struct, frozen=True, kw_only=True):
+    """One subclass for each kind of job. Its handler is `handler(params, store) -> Result`."""
+
+    kind: ClassVar[str]
+    version: ClassVar[int]  # raise it when the same parameters and inputs would give another result
+    handler: ClassVar[str]  # "module:function", so that the coordinator can name it without importing it
+    libraries: ClassVar[tuple[str, ...]] = ()  # those whose release may change the result
+    planning: ClassVar[bool] = False  # quick, and needed to know the other jobs: even a dry run runs it
+
+    def needs(self) -> Needs:
+        return Needs()
+
+
+class Job(Input):
+    """Parameters with their key, and what the scheduler and the dashboard want to know of them."""
+
+    __slots__ = ("audio", "cost", "given", "inputs", "label", "params", "scratch", "stage")
+
+    def __init__(
+        self, params: Params, *, stage: str = "", label: str = "", cost: float = 1.0, scratch: bool = False
+    ):
+        """`cost` is rough seconds on one core. A `scratch` result is removed once its readers have ended."""
+        self.params, self.stage, self.label = params, stage or params.kind, label
+        self.cost, self.scratch = cost, scratch
+        named: dict[str, Input] = {}
+
+        def identity(source: Input) -> str:
+            named[source.key] = source
+            return "" if isinstance(source, AudioList) else source.key
+
+        releases = [release_of(library) for library in params.libraries]
+        whole = [params.kind, params.version, releases, params.needs().packages, params]
+        super().__init__(digest(msgspec.json.encode(whole, enc_hook=identity, order="deterministic")))
+        self.inputs = [source for source in named.values() if isinstance(source, Job)]
+        self.given = [source for source in named.values() if not isinstance(source, Job)]
+        self.audio = [source for source in self.given if isinstance(source, AudioList)]
+
+    @property
+    def kind(self) -> str:
+        return self.params.kind
+
+
+release_of: Callable[[str], str] = cache(version)
+
+
+def encoded(params: Params) -> bytes:
+    """As JSON, in which an input is its key."""
+    return msgspec.json.encode(params, enc_hook=lambda source: source.key)
+
+
+def decoded(kind: type[P], content: bytes | str) -> P:
+    return msgspec.json.decode(content, type=kind, dec_hook=_input)
+
+
+def _input(kind: Any, key: str) -> Input:
+    return kind(key)

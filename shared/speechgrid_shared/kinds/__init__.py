@@ -1,0 +1,11 @@
+"""Every kind of job. Each is one class of typed parameters, which the coordinator and the workers share."""
+
+from speechgrid_shared.jobs import Params
+from speechgrid_shared.kinds import drill
+
+KINDS: dict[str, type[Params]] = {
+    kind.kind: kind
+    for module in (drill,)
+    for kind in vars(module).values()
+    if isinstance(kind, type) and issubclass(kind, Params) and kind.__module__ == module.__name__
+}

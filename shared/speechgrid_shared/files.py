@@ -152,7 +152,10 @@ class Bucket:
             threads.shutdown(wait=False, cancel_futures=True)
 
 
-def files_at(url: str) -> Folder | Bucket:
+Files = Folder | Bucket
+
+
+def files_at(url: str) -> Files:
     scheme, separator, rest = url.partition("://")
     if not separator:
         return Folder(url)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import msgspec
@@ -13,6 +14,18 @@ P = TypeVar("P", bound="Params")
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def file_digest(path: str | Path) -> str:
+    """As `digest`, without holding the file in memory."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def stamp_of(path: str | Path) -> str:
+    """It changes whenever the file's bytes do. Take it before the digest."""
+    status = Path(path).stat()
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 class AudioFile(NamedTuple):
@@ -53,6 +66,7 @@ class Params(msgspec.Struct, frozen=True, kw_only=True):
     handler: ClassVar[str]  # "module:function", so that the coordinator can name it without importing it
     libraries: ClassVar[tuple[str, ...]] = ()  # those whose release may change the result
     planning: ClassVar[bool] = False  # quick, and needed to know the other jobs: even a dry run runs it
+    forwards: ClassVar[bool] = False  # its result lists its inputs, so whoever reads it reads them too
 
     def needs(self) -> Needs:
         return Needs()

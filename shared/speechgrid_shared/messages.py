@@ -1,10 +1,9 @@
 """What passes between the scheduler and whoever runs a job. Both are plain JSON, and name no code."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
-from speechgrid_shared.jobs import Job
-from speechgrid_shared.kinds import KINDS
+from speechgrid_shared.jobs import Job, encoded
 
 
 class Ticket(NamedTuple):
@@ -13,16 +12,12 @@ class Ticket(NamedTuple):
     key: str
     kind: str
     version: int
-    params: Mapping[str, Any]
-    inputs: Mapping[str, Sequence[str]]
-    audio: Sequence[Sequence[str]]  # the fields of each AudioFile
+    params: str  # as JSON
     store: str
-    staged: bool  # whether the audio is in the store, or is read in place
 
     @classmethod
-    def of(cls, job: Job, store: str, *, staged: bool = False) -> "Ticket":
-        inputs = {name: [source.key for source in jobs] for name, jobs in job.inputs.items()}
-        return cls(job.key, job.kind, KINDS[job.kind].version, job.params, inputs, job.audio, store, staged)
+    def of(cls, job: Job, store: str) -> "Ticket":
+        return cls(job.key, job.kind, job.params.version, encoded(job.params).decode(), store)
 
 
 Verdict = Literal[

@@ -1,33 +1,24 @@
-"""What a job handler is given, and what it gives back."""
+"""What a job's handler gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
+    import pyarrow as pa
 
 Arrays = Mapping[str, "np.ndarray"]
-
-
-@dataclass(frozen=True)
-class Task:
-    """One job as its handler sees it, with nothing of stores or queues."""
-
-    params: Mapping[str, Any]
-    # The arrays of each input job. They are read when indexed, and not kept.
-    inputs: Mapping[str, Sequence[Arrays]] = field(default_factory=dict)
-    # Each call opens one of the job's audio files, wherever it is.
-    audio: Sequence[Callable[[], AbstractContextManager[IO[bytes]]]] = ()
+Tallies = Mapping[str, tuple[float, float]]  # the numerator and denominator of each ratio
 
 
 @dataclass(frozen=True)
 class Result:
     arrays: Arrays = field(default_factory=dict)
-    table: Mapping[str, Any] = field(default_factory=dict)  # columns with a row per word, kept as Parquet
-    headline: Mapping[str, float] = field(default_factory=dict)  # a few figures for the dashboard
+    table: "pa.Table | Mapping[str, Any] | None" = None  # a table or its columns, kept as Parquet
+    summary: Mapping[str, Any] = field(default_factory=dict)  # small plain JSON, for plans
     remarks: Sequence[str] = ()  # what was floored, dropped or repaired, for the report
-
-
-Handler = Callable[[Task], Result]
+    keeps: Sequence[str] = ()  # the keys of given results that are part of this one
+    # For the dashboard: a few figures, and ratios that add up over the jobs of one label.
+    headline: Mapping[str, float] = field(default_factory=dict)
+    tallies: Tallies = field(default_factory=dict)

@@ -2,29 +2,35 @@
 
 results/ab/KEY.arrays, .parquet   a job's arrays and table
 results/ab/KEY.json               its receipt
-audio/ab/DIGEST                   audio for workers that have no shared disk
+audio/ab/DIGEST.N                 audio for workers that have no shared disk
 runs/RUN/...                      a run's record, status, log and keys
 """
 
+import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
 from speechgrid_shared.array_file import Place, pack, parse_index, read_array
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.files import StoreUnavailable, files_at
-from speechgrid_shared.jobs import AudioFile, AudioUnavailable, digest
-from speechgrid_shared.results import Arrays, Result
+from speechgrid_shared.jobs import AudioFile, AudioList, Input
+from speechgrid_shared.results import Arrays, Result, Tallies
+from speechgrid_shared.staging import open_anywhere
 
 if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
 
 FORMAT = 1
+
+Contents = dict[
+    str, tuple[Sequence[memoryview], bytes]
+]  # of each file: its body, then what its checksum covers
 
 
 class Damaged(InputError):
@@ -51,6 +57,9 @@ class Receipt(NamedTuple):
     seconds: float
     headline: Mapping[str, float]
     remarks: list[str]
+    summary: Mapping[str, Any] = {}
+    keeps: Sequence[str] = ()
+    tallies: Tallies = {}
 
 
 class Store:
@@ -62,37 +71,65 @@ class Store:
         return Store, (self.url,)  # for Dask
 
     def put(self, key: str, result: Result, seconds: float) -> Receipt:
-        parts = {}
-        if result.arrays:
-            parts["arrays"] = self._write(key, "arrays", *pack(result.arrays))
-        if result.table:
-            parts["parquet"] = self._write(key, "parquet", [], _parquet(result.table))
-        headline = {name: float(value) for name, value in result.headline.items()}
-        receipt = Receipt(FORMAT, parts, seconds, headline, list(result.remarks))
-        fields = receipt._asdict()
-        self.files.write(_name(key, "json"), [json.dumps({**fields, "checksum": _checksum(fields)}).encode()])
-        return receipt
+        return self._put(key, _contents(result), _notes(result), seconds)
+
+    def give(self, result: Result) -> Input:
+        """Store what a plan or a scan has made, under the hash of its content."""
+        contents, notes = _contents(result), _notes(result)
+        hasher = hashlib.sha256(json.dumps(notes, sort_keys=True).encode())
+        for body, checked in contents.values():
+            for chunk in (*body, checked):
+                hasher.update(chunk)
+        key = hasher.hexdigest()[:32]
+        if not self.verify(key):
+            self._put(key, contents, notes, 0.0)
+        return Input(key)
+
+    def give_audio(self, files: Iterable[AudioFile]) -> AudioList:
+        rows = sorted(set(files))
+        columns = {name: [getattr(row, name) for row in rows] for name in AudioFile._fields}
+        return AudioList(self.give(Result(summary={"files": len(rows)}, table=columns)).key)
+
+    def audio_files(self, audio: AudioList) -> dict[str, AudioFile]:
+        """By digest."""
+        return {row["digest"]: AudioFile(**row) for row in self.table(audio.key).to_pylist()}
+
+    def open_audio(self, audio: AudioFile) -> IO[bytes]:
+        """Use it in a `with` statement. Only what is read from it is fetched."""
+        return open_anywhere(self.files, audio)
 
     def has(self, key: str) -> bool:
         """Whether all of a result's files are there, at their full size."""
         try:
-            parts = self.receipt(key).parts
-            return all(self.files.size(_name(key, suffix)) == part.size for suffix, part in parts.items())
+            receipt = self.receipt(key)
+            whole = all(self.files.size(_name(key, end)) == part.size for end, part in receipt.parts.items())
         except (Damaged, FileNotFoundError):
             return False
+        return whole and all(self.has_each(receipt.keeps, thoroughly=False))
 
     def verify(self, key: str) -> bool:
         """Like `has`, but reads every byte."""
         try:
-            for suffix, part in self.receipt(key).parts.items():
+            receipt = self.receipt(key)
+            for suffix, part in receipt.parts.items():
                 checked = self._read(key, suffix, part)
                 if suffix == "arrays":
                     self._verify_arrays(key, parse_index(checked))
         except Damaged:
             return False
-        return True
+        return all(self.has_each(receipt.keeps, thoroughly=True))
 
-    def has_each(self, keys: list[str], thoroughly: bool) -> list[bool]:
+    def remove(self, key: str) -> None:
+        for suffix in ("json", "arrays", "parquet"):
+            self.files.remove(_name(key, suffix))
+
+    def size(self) -> int:
+        """In bytes. It lists the files, and reads none."""
+        return sum(
+            entry.size for folder in ("results", "audio", "runs") for entry in self.files.below(folder)
+        )
+
+    def has_each(self, keys: Sequence[str], thoroughly: bool) -> list[bool]:
         return self.files.each(self.verify if thoroughly else self.has, keys)
 
     def receipt(self, key: str) -> Receipt:
@@ -107,6 +144,9 @@ class Store:
         fields["parts"] = {suffix: Part(*part) for suffix, part in fields["parts"].items()}
         return Receipt(**fields)
 
+    def summary(self, key: str) -> Mapping[str, Any]:
+        return self.receipt(key).summary
+
     def arrays(self, key: str) -> Arrays:
         """Each array is read when it is indexed, and is not kept."""
         return _StoredArrays(self, key)
@@ -117,20 +157,6 @@ class Store:
 
         content = self._read(key, "parquet", self.receipt(key).parts["parquet"])
         return pq.ParquetFile(pa.BufferReader(content)).read()
-
-    def stage(self, audio: AudioFile) -> None:
-        try:
-            self.files.size(_audio_name(audio))
-        except FileNotFoundError:
-            self.files.write(_audio_name(audio), [audio.read()])
-
-    def staged(self, audio: AudioFile) -> bytes:
-        with suppress(FileNotFoundError):
-            content = self.files.read(_audio_name(audio))
-            if digest(content) == audio.digest:
-                return content
-            self.files.remove(_audio_name(audio))  # so that it is staged again
-        raise AudioUnavailable("its copy in the store is missing or damaged", audio.path)
 
     def put_run(self, run: str, record: Mapping[str, Any]) -> None:
         self.files.write(run_file(run, "record"), [json.dumps({"format": FORMAT, "record": record}).encode()])
@@ -147,6 +173,13 @@ class Store:
         """Oldest first."""
         entries = [entry for entry in self.files.below("runs") if entry.name.endswith(f"/{having}.json")]
         return [entry.name.split("/")[1] for entry in sorted(entries, key=lambda e: (e.modified, e.name))]
+
+    def _put(self, key: str, contents: Contents, notes: Mapping[str, Any], seconds: float) -> Receipt:
+        parts = {suffix: self._write(key, suffix, *content) for suffix, content in contents.items()}
+        receipt = Receipt(FORMAT, parts, seconds, **notes)
+        fields = receipt._asdict()
+        self.files.write(_name(key, "json"), [json.dumps({**fields, "checksum": _checksum(fields)}).encode()])
+        return receipt
 
     def _write(self, key: str, suffix: str, body: Sequence[memoryview], checked: bytes) -> Part:
         self.files.write(_name(key, suffix), [*body, checked])
@@ -217,18 +250,34 @@ def _name(key: str, suffix: str) -> str:
     return f"results/{key[:2]}/{key}.{suffix}"
 
 
-def _audio_name(audio: AudioFile) -> str:
-    return f"audio/{audio.digest[:2]}/{audio.digest}"
-
-
 def _checksum(fields: Mapping[str, Any]) -> int:
     return crc32(json.dumps(fields).encode())
 
 
-def _parquet(columns: Mapping[str, Any]) -> bytes:
+def _contents(result: Result) -> Contents:
+    contents: Contents = {"arrays": pack(result.arrays)} if result.arrays else {}
+    if result.table is not None:
+        contents["parquet"] = [], _parquet(result.table)
+    return contents
+
+
+def _notes(result: Result) -> dict[str, Any]:
+    """What the receipt holds of a result, as it will be read back."""
+    notes = {
+        "headline": {name: float(value) for name, value in result.headline.items()},
+        "remarks": list(result.remarks),
+        "summary": dict(result.summary),
+        "keeps": list(result.keeps),
+        "tallies": {name: (float(part), float(whole)) for name, (part, whole) in result.tallies.items()},
+    }
+    return dict(json.loads(json.dumps(notes)))
+
+
+def _parquet(table: "pa.Table | Mapping[str, Any]") -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    whole = table if isinstance(table, pa.Table) else pa.table(dict(table))
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(dict(columns)), sink)
+    pq.write_table(whole.combine_chunks(), sink, compression="zstd")  # equal tables give equal bytes
     return bytes(sink.getvalue())

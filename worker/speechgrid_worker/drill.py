@@ -1,29 +1,39 @@
-"""A job that only sleeps and adds up, for trying a cluster out and for testing the scheduler."""
+"""The handlers of drills."""
 
 import os
 import time
 from zlib import crc32
 
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.results import Result, Task
+from speechgrid_shared.kinds.drill import Drill
+from speechgrid_shared.results import Result
+from speechgrid_shared.store import Store
 
 
-def drill(task: Task) -> Result:
-    """Params, all optional: `seconds` to sleep; `value`, to add to the inputs and the audio; `fault`."""
-    time.sleep(task.params.get("seconds", 0))
-    match task.params.get("fault"):
+def drill(params: Drill, store: Store) -> Result:
+    time.sleep(params.seconds)
+    match params.fault:
         case "error":
             raise RuntimeError("the drill asked for an error")
         case "bad input":
             raise InputError("the drill asked for bad input")
         case "crash":
             os._exit(70)
-    if "value" not in task.params:
+    if params.value is None:
         return Result()
     import numpy as np
 
-    total = task.params["value"] + sum(int(a["total"]) for arrays in task.inputs.values() for a in arrays)
-    for open_audio in task.audio:
-        with open_audio() as file:
+    total = params.value + sum(_total(source.key, store) for source in params.inputs)
+    files = store.audio_files(params.audio) if params.audio else {}
+    for digest in params.digests:
+        with store.open_audio(files[digest]) as file:
             total += crc32(file.read())
     return Result(arrays={"total": np.array(total)}, headline={"total": total})
+
+
+def listing(params: Drill, store: Store) -> Result:
+    return Result(summary={"keys": [source.key for source in params.inputs]})
+
+
+def _total(key: str, store: Store) -> int:
+    return sum(int(store.arrays(each)["total"]) for each in store.summary(key).get("keys", [key]))

@@ -14,7 +14,6 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import NoReturn
 
-from speechgrid_shared import plugins
 from speechgrid_shared.kinds import KINDS
 from speechgrid_shared.slots import Channel
 from speechgrid_worker import slot
@@ -56,8 +55,6 @@ def _preload(kinds: list[str]) -> None:
     with suppress(Exception):  # the job that needs it will report it
         for kind in kinds:
             resolve_name(KINDS[kind].handler)
-        if "features" in kinds:  # its handler loads features by name, and most runs name this one
-            plugins.load("features", "mfcc")
         if "speechgrid_worker.compiled" in sys.modules:
             _start_libraries()
     gc.freeze()

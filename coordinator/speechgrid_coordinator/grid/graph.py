@@ -27,7 +27,7 @@ class Node:
 
 
 def inputs_of(job: Job) -> Iterable[Job]:
-    return {source.key: source for jobs in job.inputs.values() for source in jobs}.values()
+    return job.inputs
 
 
 class Graph:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from speechgrid_coordinator.grid.executor import stage_of
 from speechgrid_coordinator.grid.graph import Graph
+from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.grid.status import Stage, printable
 from speechgrid_coordinator.grid.waves import Waves
-from speechgrid_coordinator.outcome import Plan
 from speechgrid_shared.store import Store
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from speechgrid_coordinator.grid.executor import Executor, name_of, stage_of
 from speechgrid_coordinator.grid.graph import Node
 from speechgrid_coordinator.grid.options import Options
-from speechgrid_coordinator.grid.status import Event, Failure, RunState, Stage, Status, whoami
+from speechgrid_coordinator.grid.plans import Failure
+from speechgrid_coordinator.grid.status import Event, RunState, Stage, Status, whoami
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.messages import Report
 

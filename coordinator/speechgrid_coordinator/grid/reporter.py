@@ -64,7 +64,7 @@ class Reporter:
         unvisited = list(jobs)
         while unvisited:
             if (job := unvisited.pop()).key not in self._keys:
-                self._keys.update([job.key], (audio.digest for audio in job.audio))
+                self._keys.update([job.key], (source.key for source in job.given))
                 unvisited += inputs_of(job)
 
     def _repeat(self, interval: float, action: Callable[..., object], *arguments: object) -> None:

@@ -10,11 +10,10 @@ from speechgrid_coordinator.grid.display import open_display
 from speechgrid_coordinator.grid.executor import Executor
 from speechgrid_coordinator.grid.local import LocalPool
 from speechgrid_coordinator.grid.options import Options
+from speechgrid_coordinator.grid.plans import Failure, Plan, Unfinished
 from speechgrid_coordinator.grid.progress import Progress
 from speechgrid_coordinator.grid.reporter import Cancelled, Reporter
 from speechgrid_coordinator.grid.scheduler import Scheduler
-from speechgrid_coordinator.grid.status import Failure
-from speechgrid_coordinator.outcome import Plan, Unfinished
 from speechgrid_shared.slots import usable_cores
 from speechgrid_shared.store import Store
 

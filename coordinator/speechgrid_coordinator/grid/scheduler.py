@@ -7,10 +7,10 @@ from typing import Generic, Literal, TypeVar
 from speechgrid_coordinator.grid.executor import TICK, Executor
 from speechgrid_coordinator.grid.graph import Graph, Node
 from speechgrid_coordinator.grid.options import Options
+from speechgrid_coordinator.grid.plans import Plan, Unfinished
 from speechgrid_coordinator.grid.progress import Progress
 from speechgrid_coordinator.grid.reporter import Reporter
 from speechgrid_coordinator.grid.waves import Waves
-from speechgrid_coordinator.outcome import Plan, Unfinished
 from speechgrid_shared.files import StoreUnavailable
 from speechgrid_shared.messages import Report
 from speechgrid_shared.store import Store
@@ -34,6 +34,7 @@ class Scheduler(Generic[T]):
         self._executor, self._progress, self._reporter = executor, progress, reporter
         self._graph = Graph(self._stored)
         self._waves = Waves(plans, self._graph)
+        self._waves.failures = progress.failures
         self._resting: dict[Node, float] = {}  # nodes that were handed back, and when to try them again
         self._first_start: float | None = None
         self.seconds = 0.0  # from the first job's start to the last one's end

@@ -18,15 +18,6 @@ def whoami() -> str:
         return socket.gethostname()
 
 
-class Failure(NamedTuple):
-    key: str
-    stage: str
-    label: str
-    message: str
-    bad_input: bool
-    log: str
-
-
 class Event(NamedTuple):
     """A line of a run's log."""
 

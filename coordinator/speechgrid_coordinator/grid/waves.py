@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from speechgrid_coordinator.grid.graph import Graph, Node
-from speechgrid_coordinator.outcome import Plan, Unfinished
+from speechgrid_coordinator.grid.plans import Failure, Plan, Unfinished
 from speechgrid_shared.jobs import Job
 
 T = TypeVar("T")
@@ -17,6 +17,8 @@ class Waves(Generic[T]):
         self._current: dict[str, Sequence[Job]] = dict.fromkeys(plans, ())
         self._awaited = dict.fromkeys(plans, 0)
         self._watchers: defaultdict[str, list[str]] = defaultdict(list)  # plans, by the key they await
+        self._begun: set[str] = set()
+        self.failures: list[Failure] = []
         self.due = list(plans)  # the plans whose wave has ended
         self.results: dict[str, T | Unfinished] = {}
 
@@ -32,7 +34,7 @@ class Waves(Generic[T]):
                 jobs += self._current[name]
                 continue
             try:
-                self._current[name] = list(next(self._plans[name]))
+                self._current[name] = list(self._plans[name].send(self._failures(name)))
                 jobs += self._current[name]
             except StopIteration as stop:
                 self.results[name] = stop.value
@@ -54,6 +56,17 @@ class Waves(Generic[T]):
             self._awaited[name] -= 1
             if not self._awaited[name]:
                 self.due.append(name)
+
+    def _failures(self, name: str) -> Any:
+        if name not in self._begun:
+            return self._begun.add(name)
+        failed = [self._graph.nodes[job.key] for job in self._current[name]]
+        keys = set()
+        for node in failed:
+            if node.state == "failed" and node.job.key not in keys:
+                keys.add(node.job.key)
+                failed += [self._graph.nodes[job.key] for job in node.job.inputs]
+        return [failure for failure in self.failures if failure.key in keys]
 
     def _unended(self, name: str) -> set[str]:
         return {job.key for job in self._current[name] if not self._graph.nodes[job.key].ended}

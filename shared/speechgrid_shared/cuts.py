@@ -1,0 +1,123 @@
+"""The cut: one speaker's stretch of audio. Every stage takes and gives cuts, in shards of a few minutes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from speechgrid_shared.jobs import AudioFile
+
+Unit = Literal["utterances", "sentences", "words"]
+
+SENTENCE_SECONDS = 20.0  # a longer utterance is cut between words, where its timings say that they are
+LONGEST_ALIGNED = 180.0  # seconds; aligning takes time and memory by the square of the length
+LONGEST_WORD = 30.0  # seconds; decoding pads a batch of words to its longest
+SHARD_SECONDS = 240.0
+SPEAKER_SECONDS = 1200.0  # a speaker with more than this is normalised and adapted in parts
+
+
+class Span(NamedTuple):
+    label: str
+    start: float  # seconds from the start of the audio file
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    id: str  # of the utterance, which its words and sentences share; the same wherever the corpus is kept
+    speaker: str
+    audio: AudioFile
+    rate: int
+    start: float
+    end: float
+    words: tuple[str, ...]  # normalised
+    word_spans: tuple[Span, ...] = ()  # one for each word, or none if the corpus gives no timings
+    phone_spans: tuple[Span, ...] = ()
+    channel: int | None = None  # None mixes all channels down
+    fields: Mapping[str, str] = field(default_factory=dict)  # sex ("f" or "m"), take, dialect, ...
+    sound: str = ""  # a fingerprint of the file's samples, which its copies share
+    text: str = ""  # the transcript as it was written, where the corpus has one
+    unalignable: str = ""  # why forced alignment rejected it
+    model_timed: bool = False  # whether its timings come from forced alignment
+    confidences: tuple[float, ...] = ()  # the aligner's, one for each word
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def needs_aligning(self) -> bool:
+        return len(self.words) > 1 and not self.word_spans and not self.unalignable
+
+    def part(self, start: float, end: float, words: Sequence[str]) -> "Cut":
+        return replace(
+            self, start=start, end=end, words=tuple(words), word_spans=(), phone_spans=(), text="", confidences=()
+        )
+
+    def divided(self, unit: Unit) -> list["Cut"]:
+        """Its words whose places are known, or the stretches of it that are short enough to align."""
+        if unit == "words":
+            alone = [self] if len(self.words) == 1 else []
+            return [self.part(start, end, [word]) for word, start, end in self.word_spans] or alone
+        pieces = self._sentences() if unit == "sentences" else [self]
+        return [piece for piece in pieces if piece.words and piece.seconds <= LONGEST_ALIGNED]
+
+    def _sentences(self) -> Iterator["Cut"]:
+        start, first, spans = self.start, 0, self.word_spans
+        for index in range(1, len(spans)):
+            pause = (spans[index - 1].end + spans[index].start) / 2
+            if pause - start > SENTENCE_SECONDS and self.end - pause > SENTENCE_SECONDS / 4:
+                yield self.part(start, pause, self.words[first:index])
+                start, first = pause, index
+        yield self.part(start, self.end, self.words[first:])
+
+
+class Summary(msgspec.Struct, frozen=True):
+    """All that the coordinator holds of a shard of cuts."""
+
+    cuts: int
+    speakers: dict[str, float]  # each one's seconds
+    untimed: int  # cuts that need aligning
+    model_timed: int
+    unalignable: dict[str, str]  # the cause, by id
+
+    @classmethod
+    def of(cls, cuts: Sequence[Cut]) -> "Summary":
+        return cls(
+            len(cuts),
+            seconds_by_speaker(cuts),
+            sum(cut.needs_aligning for cut in cuts),
+            sum(cut.model_timed for cut in cuts),
+            {cut.id: cut.unalignable for cut in cuts if cut.unalignable},
+        )
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.speakers.values())
+
+
+def seconds_by_speaker(cuts: Iterable[Cut]) -> dict[str, float]:
+    seconds: dict[str, float] = {}
+    for cut in cuts:
+        seconds[cut.speaker] = seconds.get(cut.speaker, 0.0) + cut.seconds
+    return seconds
+
+
+def word_counts(cuts: Iterable[Cut]) -> Counter[str]:
+    return Counter(word for cut in cuts for word in cut.words)
+
+
+def shards_of(cuts: Iterable[Cut]) -> Iterator[list[Cut]]:
+    """A shard ends with a speaker where it can, so that one speaker more or less changes few shards."""
+    shard: list[Cut] = []
+    seconds = 0.0
+    for cut in cuts:
+        if shard and seconds >= SHARD_SECONDS * (1.5 if shard[-1].speaker == cut.speaker else 0.5):
+            yield shard
+            shard, seconds = [], 0.0
+        shard.append(cut)
+        seconds += cut.seconds
+    if shard:
+        yield shard

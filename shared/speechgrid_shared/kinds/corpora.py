@@ -1,0 +1,126 @@
+"""The jobs that read a corpus into shards of cuts, and split those."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from speechgrid_shared.jobs import Input, Needs, Params
+from speechgrid_shared.subsets import Subset
+
+Values = dict[str, list[str]]  # each field's accepted values
+
+
+class _Local(Params, frozen=True):
+    """It uses the coordinator's own readers and rules, and a plan waits for its answer."""
+
+    planning = True
+
+    def needs(self) -> Needs:
+        return Needs(local=True)
+
+
+class ListCorpus(_Local, frozen=True):
+    """Walk a corpus, and deal its files into parts."""
+
+    kind = "list"
+    version = 1
+    handler = "speechgrid_coordinator.corpora.scanning:list_corpus"
+
+    settings: dict[str, Any]
+    nonce: str  # the user's files may have changed, so every run looks again
+
+
+class ScanPart(_Local, frozen=True):
+    """Read one part's labels and audio into shards of cuts."""
+
+    kind = "scan"
+    version = 1
+    handler = "speechgrid_coordinator.corpora.scanning:scan_part"
+
+    part: Input
+    nonce: str
+
+
+class Bundle(Params, frozen=True):
+    """Groups of results under one key, so that a job on a whole corpus is as quick to plan as any other."""
+
+    kind = "bundle"
+    version = 1
+    handler = "speechgrid_shared.bundles:bundle"
+    planning = True
+    forwards = True
+
+    groups: list[list[Input]]
+
+
+class Chosen(msgspec.Struct, frozen=True, tag=True):
+    """One fold, which tests the cuts that have these values."""
+
+    test: Values
+
+
+class LeaveOneOut(msgspec.Struct, frozen=True, tag=True):
+    field: str
+
+
+class Folds(msgspec.Struct, frozen=True, tag=True):
+    """Speakers or recordings are dealt out at random. If there is one speaker, it is the recordings."""
+
+    by: Literal["speaker", "recording"]
+    count: int
+    seed: int
+    exactly: bool = False  # whether too few speakers for this count are an error
+
+
+class Holdout(msgspec.Struct, frozen=True, tag=True):
+    """One fold, in which each of these roles gets a share of the speakers, recordings or words."""
+
+    by: Literal["speaker", "recording", "word"]
+    roles: tuple[Literal["test", "dev"], ...]
+    share: float
+    seed: int
+
+
+class Apart(msgspec.Struct, frozen=True, tag=True):
+    """One fold, which is tested on other shards: those of this bundle."""
+
+    tested: Input
+
+
+class Sample(msgspec.Struct, frozen=True, tag=True):
+    """One fold, which trains on this much and tests nothing. A draw's smaller samples lie in its larger."""
+
+    unit: Literal["speakers", "minutes"]
+    size: float
+    seed: int
+    draw: int
+
+
+Rule = Chosen | LeaveOneOut | Folds | Holdout | Apart | Sample
+
+
+class Split(_Local, frozen=True):
+    """Make the table that `subsets.Side` reads, and a summary of each fold."""
+
+    kind = "split"
+    version = 1
+    handler = "speechgrid_coordinator.splits.splitter:split"
+
+    shards: Input  # a bundle
+    rule: Rule
+    words: tuple[str, ...] | None = None  # the words that are tested; by default whole utterances are
+    within: Subset = Subset()
+    train: Values | None = None  # only these may train
+    adapt: Values | None = None
+
+
+class Pronounce(Params, frozen=True):
+    """A lexicon from the phone timings of some cuts."""
+
+    kind = "pronounce"
+    version = 1
+    handler = "speechgrid_worker.handlers.pronouncing:pronounce"
+    planning = True
+
+    shards: Input  # a bundle
+    subset: Subset

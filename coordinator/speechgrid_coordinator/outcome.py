@@ -1,10 +1,11 @@
 """What a study's plan leaves behind: enough to make its tables again from the store."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from speechgrid_shared.jobs import Job
+from speechgrid_shared.store import Store
 
 T = TypeVar("T")
 
@@ -33,3 +34,8 @@ class Outcome:
 
 class Unfinished(Exception):
     """A plan cannot go on, because a job whose result it needs has failed."""
+
+
+def audio_paths(outcome: Outcome, store: Store, recordings: Collection[str]) -> dict[str, str]:
+    """The audio file of each of these tested recordings."""
+    return {name: outcome.audio[name] for name in recordings if name in outcome.audio}

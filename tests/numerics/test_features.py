@@ -8,9 +8,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechgrid_shared.audio import read_stretches
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.front_end import FrontEnd
-from speechgrid_worker.audio import read_stretches
 from speechgrid_worker.features import reference
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.features.mfcc import mfcc

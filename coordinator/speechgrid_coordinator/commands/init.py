@@ -10,6 +10,7 @@ from speechgrid_coordinator.commands.inspect import (
     AlignmentsOption,
     CorpusArgument,
     DictionaryOption,
+    EncodingOption,
     LayoutOption,
     PatternOption,
     WordTierOption,
@@ -27,6 +28,7 @@ def init(
     pattern: PatternOption = None,
     layout: LayoutOption = None,
     dictionary: DictionaryOption = None,
+    encoding: EncodingOption = None,
     word_tier: WordTierOption = None,
 ) -> None:
     """Write an experiment file that suits a corpus and runs as it is."""
@@ -39,6 +41,7 @@ def init(
         pattern=pattern,
         layout=layout,
         dictionary=dictionary,
+        encoding=encoding,
         word_tier=word_tier,
     )
     text = starter_file(overview, file.parent.resolve())

@@ -18,6 +18,9 @@ LayoutOption = Annotated[str | None, Option(metavar="NAME", help="By default rec
 DictionaryOption = Annotated[
     Path | None, Option(metavar="FILE", help="Pronunciations. By default the corpus's own, then CMUdict.")
 ]
+EncodingOption = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of text files, such as latin-1. By default UTF-8.")
+]
 WordTierOption = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="The TextGrid tier of the words. Repeat it for each speaker."),
@@ -30,6 +33,7 @@ def inspect(
     pattern: PatternOption = None,
     layout: LayoutOption = None,
     dictionary: DictionaryOption = None,
+    encoding: EncodingOption = None,
     word_tier: WordTierOption = None,
 ) -> None:
     """Describe a corpus and list every problem in it.
@@ -44,6 +48,7 @@ def inspect(
         pattern=pattern,
         layout=layout,
         dictionary=dictionary,
+        encoding=encoding,
         word_tier=word_tier,
     )
     print(describe(overview))

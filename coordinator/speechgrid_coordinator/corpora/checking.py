@@ -58,6 +58,8 @@ def checked(entry: Entry, header: Header, digest: str) -> Utterance:
         phone_spans=phones,
         channel=entry.channel if header.channels > 1 else None,
         fields=entry.fields,
+        unalignable=entry.unalignable,
+        model_timed=entry.model_timed,
     )
 
 

@@ -25,6 +25,8 @@ class Entry(NamedTuple):
     in_samples: bool = False  # whether the spans count samples, not seconds
     takes_turns: bool = False  # whether others speak in its pauses
     fields: Mapping[str, str] = {}
+    unalignable: str = ""  # why an aligner rejected it, if one did
+    model_timed: bool = False  # whether a model made its timings
     fault: InputError | None = None  # kept until the filters have run: an excluded recording may be bad
 
 

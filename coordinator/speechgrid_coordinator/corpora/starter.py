@@ -85,6 +85,8 @@ def _corpus(overview: Overview, name: str, folder: Path) -> Iterator[str]:
         )
     if settings.layout:
         yield f"    layout: {settings.layout}"
+    if settings.encoding:
+        yield f"    encoding: {_quoted(settings.encoding)}"
     if settings.word_tier:
         yield f"    word_tier: [{', '.join(map(_quoted, settings.word_tier))}]"
     if found.problems:

@@ -6,10 +6,10 @@ from pkgutil import resolve_name
 import numpy as np
 
 from speechgrid_shared import plugins
+from speechgrid_shared.audio import read_stretches
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.results import Arrays, Result, Task
-from speechgrid_worker.audio import read_stretches
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.features.normalise import normalised, speech_moments
 from speechgrid_worker.models.clips import COLUMNS, Clips

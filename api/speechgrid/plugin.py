@@ -4,6 +4,6 @@ from speechgrid_shared.errors import InputError
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.recognisers import Recogniser
+from speechgrid_worker.systems.recogniser import Recogniser
 
 __all__ = ["Arrays", "Clips", "FrontEnd", "InputError", "Recogniser"]

@@ -1,6 +1,7 @@
 """The passes that train an acoustic model: one job runs them all, or the coordinator shards each one."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 PHONE_STATES = 3
 WORD_MIXTURES, PHONE_MIXTURES = 4, 16  # the most Gaussians a state, by default
@@ -37,3 +38,22 @@ def phone_passes(most: int, *, adapt: bool, context: bool) -> list[Pass]:
 def passes_from_alignment(most: int) -> list[Pass]:
     """For one speaker whose speech another model has already aligned."""
     return [Pass(1, tie=True), *_refinement(most, adapt=False)]
+
+
+def word_schedule(settings: Mapping[str, Any]) -> list[Pass]:
+    return word_passes(settings["mixtures"], adapt=settings["fmllr"])
+
+
+def phone_schedule(settings: Mapping[str, Any]) -> list[Pass]:
+    if settings.get("guided"):
+        return passes_from_alignment(settings["mixtures"])
+    return phone_passes(settings["mixtures"], adapt=settings["fmllr"], context=settings["context"])
+
+
+def word_hmm_passes(settings: Mapping[str, Any]) -> int:
+    """The first finds how long each word is."""
+    return 1 + len(word_schedule(settings))
+
+
+def phone_hmm_passes(settings: Mapping[str, Any]) -> int:
+    return len(phone_schedule(settings))

@@ -13,8 +13,8 @@ from speechgrid_worker.models.decoders import Dtw
 from speechgrid_worker.models.patterns import Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.topology import Topology
+from speechgrid_worker.models.warping import warped_distances
 from speechgrid_worker.recognisers.hmm import WordHmm
-from speechgrid_worker.recognisers.templates import warped_distances
 
 
 def main() -> None:

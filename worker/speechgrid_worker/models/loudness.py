@@ -1,7 +1,5 @@
 """Telling speech from silence by energy alone, where there is no model yet to ask."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from speechgrid_worker.models.clips import Clips
@@ -13,7 +11,7 @@ MARGIN = 1  # frames kept on either side of the speech
 
 def loudness(clips: Clips) -> np.ndarray:
     """How far each frame's energy lies above its speaker's silence. It is negative in silence."""
-    energy = clips.sequences.frames[:, 0].astype(float)
+    energy = clips.log_energy().astype(float)
     for members in groups_of(clips.speaker).values():
         rows = rows_of(clips.sequences.bounds, members)
         low, high = np.quantile(energy[rows], [0.02, 0.95])
@@ -24,12 +22,14 @@ def loudness(clips: Clips) -> np.ndarray:
 def trimmed(clips: Clips) -> Clips:
     """Without the silence at either end."""
     levels = Sequences(loudness(clips), clips.sequences.bounds)
-    spoken = (frames[_loudest(level)] for frames, level in zip(clips.sequences, levels, strict=True))
-    return replace(clips, sequences=Sequences.of(spoken))
+    starts, ends = np.array([_loudest(level) for level in levels]).T
+    return clips.cropped(starts, ends)
 
 
-def _loudest(levels: np.ndarray) -> slice:
+def _loudest(levels: np.ndarray) -> tuple[int, int]:
     """The stretch with the greatest sum, which bridges a stop's closure but leaves out a distant click."""
     sums = np.append(0, np.cumsum(levels))
-    end = (sums - np.minimum.accumulate(sums)).argmax()
-    return slice(max(0, sums[:end].argmin() - MARGIN), end + MARGIN) if end else slice(None)
+    end = int((sums - np.minimum.accumulate(sums)).argmax())
+    if not end:
+        return 0, len(levels)
+    return max(0, int(sums[:end].argmin()) - MARGIN), min(len(levels), end + MARGIN)

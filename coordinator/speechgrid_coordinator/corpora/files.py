@@ -24,23 +24,26 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be read: {error.strerror}", path) from None
 
 
-def decode(data: bytes, path: Path) -> str:
-    """The text, with every line ending in a plain newline."""
+def decode(data: bytes, path: Path, encoding: str = "utf-8") -> str:
+    """The text, with every line ending in a plain newline. A byte-order mark overrules `encoding`."""
+    marked = json.detect_encoding(data)
+    encoding = encoding if marked == "utf-8" else marked
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError("is not UTF-8 or UTF-16 text; save it as UTF-8", path, line) from None
+        advice = "save it as UTF-8, or give its corpus an `encoding`, such as latin-1"
+        raise InputError(f"is not {encoding.upper()} text; {advice}", path, line) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    return decode(read_bytes(path), path, encoding)
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Each line that holds more than separators, stripped, with its number."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         if line.strip().strip(",; \t"):
             yield number, line.strip()
 

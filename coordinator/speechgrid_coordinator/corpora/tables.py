@@ -34,9 +34,9 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def headings(path: Path, columns: Columns, required: Collection[str]) -> list[str]:
+def headings(path: Path, columns: Columns, required: Collection[str], encoding: str = "utf-8") -> list[str]:
     """The names of a file's columns, or none if it lacks a required one."""
-    header = _find_header(read_text(path).split("\n", TITLE_LINES), columns, required)
+    header = _find_header(read_text(path, encoding).split("\n", TITLE_LINES), columns, required)
     return header.names if header else []
 
 
@@ -61,9 +61,11 @@ def _names(headings: list[str], columns: Columns) -> list[str]:
     return names
 
 
-def read_table(path: Path, columns: Columns, required: Collection[str]) -> Iterator[Row | InputError]:
+def read_table(
+    path: Path, columns: Columns, required: Collection[str], encoding: str = "utf-8"
+) -> Iterator[Row | InputError]:
     """The rows under the header, and in place of each faulty row its error."""
-    lines = read_text(path).split("\n")
+    lines = read_text(path, encoding).split("\n")
     header = _find_header(lines, columns, required)
     if header is None:
         raise InputError(f"has no header with the columns {', '.join(required)}", path)
@@ -79,9 +81,11 @@ def read_table(path: Path, columns: Columns, required: Collection[str]) -> Itera
             yield InputError(f"has no {missing[0]}", path, line) if missing else Row(line, row)
 
 
-def read_rows(path: Path, columns: Columns, required: Collection[str]) -> Iterator[Row]:
+def read_rows(
+    path: Path, columns: Columns, required: Collection[str], encoding: str = "utf-8"
+) -> Iterator[Row]:
     """The rows of a table that is of no use with a faulty one."""
-    for row in read_table(path, columns, required):
+    for row in read_table(path, columns, required, encoding):
         if isinstance(row, InputError):
             raise row
         yield row

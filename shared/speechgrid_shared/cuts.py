@@ -1,5 +1,6 @@
 """The cut: one speaker's stretch of audio. Every stage takes and gives cuts, in shards of a few minutes."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,14 @@ class Span(NamedTuple):
     label: str
     start: float  # seconds from the start of the audio file
     end: float
+
+
+def between(spans: Sequence[Span], start: float, end: float) -> Sequence[Span]:
+    """Those spans, of a list in order of time, whose middle lies in a stretch."""
+    first, stop = (
+        bisect_left(spans, 2 * time, key=lambda span: span.start + span.end) for time in (start, end)
+    )
+    return spans[first:stop]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,9 @@
 """Features and recognisers by name: our own, and those that installed packages add through entry points."""
 
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 Group = Literal["features", "recognisers"]
 
@@ -13,38 +13,39 @@ BUILT_IN: dict[Group, dict[str, str]] = {
         "wavelet": "speechgrid_worker.features.wavelet:wavelet_cepstra",
     },
     "recognisers": {
-        "word-hmm": "speechgrid_worker.recognisers.hmm:WordHmm",
-        "phone-hmm": "speechgrid_worker.recognisers.hmm:PhoneHmm",
-        "dtw": "speechgrid_worker.recognisers.templates:Templates",
+        "word-hmm": "speechgrid_worker.systems.word_hmm:WordHmm",
+        "phone-hmm": "speechgrid_worker.systems.phone_hmm:PhoneHmm",
+        "dtw": "speechgrid_worker.systems.templates:Templates",
     },
 }
 
-
-class Plugin(NamedTuple):
-    target: str  # "module:name"
-    release: str = ""  # of the package that adds it, so that a new release gets new job keys
+# Jobs use these as they use the others, but no experiment file names them.
+REFERENCE_MFCC, WORDS_HMM = "(python_speech_features)", "(one HMM for all words)"
+INTERNAL = {
+    REFERENCE_MFCC: "speechgrid_worker.features.reference:mfcc",
+    WORDS_HMM: "speechgrid_worker.systems.baum_welch:BaumWelch",
+}
 
 
 @cache
-def _installed(group: Group) -> dict[str, Plugin]:
-    return {
-        entry.name: Plugin(entry.value, entry.dist.version if entry.dist else "")
-        for entry in entry_points(group=f"speechgrid.{group}")
-    }
+def _installed(group: Group) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"speechgrid.{group}")}
 
 
 def names(group: Group) -> list[str]:
     return [*BUILT_IN[group], *_installed(group)]
 
 
-def find(group: Group, name: str) -> Plugin | None:
-    return Plugin(BUILT_IN[group][name]) if name in BUILT_IN[group] else _installed(group).get(name)
+def is_built_in(group: Group, name: str) -> bool:
+    return name in BUILT_IN[group] or name in INTERNAL
 
 
-def requirement(group: Group, name: str) -> list[list[str]]:
-    """The `plugins` parameter of a job that uses this name: what a worker must have installed."""
-    return [] if name in BUILT_IN[group] else [[group, name, _installed(group)[name].release]]
+def packages(group: Group, name: str) -> tuple[tuple[str, str], ...]:
+    """The name and release of the package that a worker needs in order to use this name, if it needs any."""
+    package = None if is_built_in(group, name) else _installed(group)[name].dist
+    return ((package.name, package.version),) if package else ()
 
 
+@cache
 def load(group: Group, name: str) -> Any:
-    return resolve_name(BUILT_IN[group].get(name) or _installed(group)[name].target)
+    return resolve_name(BUILT_IN[group].get(name) or INTERNAL.get(name) or _installed(group)[name].value)

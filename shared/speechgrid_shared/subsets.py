@@ -46,6 +46,7 @@ class Subset(msgspec.Struct, frozen=True):
     sides: tuple[Side, ...] = ()
     speakers: tuple[str, ...] | None = None
     words: tuple[str, ...] | None = None  # for cuts of one word
+    role: Role | None = None  # for gathered cuts, which name theirs
 
     @property
     def by_word(self) -> bool:
@@ -63,6 +64,8 @@ class Subset(msgspec.Struct, frozen=True):
         if self.words is not None:
             wanted = set(self.words)
             tests.append([said[0] in wanted for said in cuts["words"].to_pylist()])
+        if self.role:
+            tests.append([role == self.role for role in cuts["role"].to_pylist()])
         return [row for row, *passed in zip(range(len(cuts)), *tests, strict=True) if all(passed)]
 
 

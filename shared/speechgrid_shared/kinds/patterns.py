@@ -35,6 +35,7 @@ class CutPatterns(Params, frozen=True):
     speech: Speech
     normalise: str
     alignment: Input
+    aligned_step: float  # seconds between the alignment's frames
     phones: list[str]
     words: Input | None  # a lexicon of the words to keep
 

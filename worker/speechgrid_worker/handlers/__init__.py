@@ -1,1 +1,1 @@
-"""One function for each kind of job: from a Task to a Result."""
+"""One function for each kind of job: from its parameters and the store to its result."""

@@ -1,64 +1,65 @@
-"""Train one GMM-HMM on a task's words, and score every word of the task under it."""
+"""Score a task's words under one GMM-HMM, which is trained here if they all fit one job."""
+
+from typing import Any
 
 import numpy as np
 
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.results import Result, Task
+from speechgrid_shared.kinds.features import Speech
+from speechgrid_shared.kinds.recognition import ScoreWords
+from speechgrid_shared.results import Arrays, Result
+from speechgrid_shared.store import Store
+from speechgrid_worker.handlers.loading import load_speech
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.models.hmm import Hmm, train
-from speechgrid_worker.models.sequences import Sequences
-from speechgrid_worker.models.topology import Topology
+from speechgrid_worker.models.hmm import Hmm
+from speechgrid_worker.systems.baum_welch import BaumWelch
+from speechgrid_worker.systems.passes import train_in_passes
 
-TOPOLOGIES = {"ergodic": Topology.ergodic, "left-to-right": Topology.left_to_right}
+ROLES = ("train", "test", "gibberish")
 
 
-def train_and_score(task: Task) -> Result:
-    clips, roles = Clips.from_arrays(*task.inputs["words"]), np.array(task.params["roles"])
-    training = clips.sequences.take(np.flatnonzero(roles == "train"))
-    clips, roles = clips.take(np.flatnonzero(roles != "")), roles[roles != ""]
-    engine = _on_hmmlearn if task.params["engine"] == "hmmlearn" else _on_speechgrid
-    model, log_likelihoods, remarks = engine(training, clips.sequences, task)
-    if len(training.frames) < len(model.mixtures.weights):
-        remarks.append(f"only {len(training.frames)} frames trained {len(model.mixtures.weights)} Gaussians")
+def score_words(job: ScoreWords, store: Store) -> Result:
+    loaded = load_speech(Speech([job.words]), store)
+    assert loaded, "the plan leaves out empty sets"
+    clips, roles = loaded.clips, np.array(loaded.cuts["role"].to_pylist())
+    training = clips.take(np.flatnonzero(roles == "train"))
+
+    trained: Arrays = {}
+    remarks: list[str] = []
+    if job.settings["engine"] == "hmmlearn":
+        trained, log_likelihoods = _on_hmmlearn(training, clips, job.settings)
+    else:
+        if not job.model:
+            trainer = BaumWelch(job.settings)
+            trained = train_in_passes(trainer, 1 + job.settings["iterations"], lambda: [(0, training)])
+            remarks = trainer.remarks
+        model = Hmm.from_arrays(store.arrays(job.model.key) if job.model else trained)
+        log_likelihoods, too_short = model.score(clips.sequences)
+        if short := too_short.sum():
+            remarks.append(f"{short} words have too few frames to reach the final state, and end where they can")
+
     frames = clips.sequences.lengths
     scores = log_likelihoods / frames
     return Result(
-        model.to_arrays(),
-        table={**clips.columns(), "role": roles, "frames": frames, "score": scores},
-        headline={role: float(scores[roles == role].mean()) for role in ("train", "test", "gibberish")},
+        trained,
+        table={**loaded.columns(), "role": roles, "frames": frames, "score": scores},
+        headline={} if job.model else {role: float(scores[roles == role].mean()) for role in ROLES},
         remarks=remarks,
     )
 
 
-def _on_speechgrid(training: Sequences, scored: Sequences, task: Task) -> tuple[Hmm, np.ndarray, list[str]]:
-    params = task.params
-    model, repairs = train(
-        training,
-        TOPOLOGIES[params["topology"]](params["states"]),
-        params["mixtures"],
-        passes=params["iterations"],
-        floor_share=params["variance_floor"],
-        seed=params["seed"],
-    )
-    scores, remarks = model.score(scored), repairs.remarks()
-    if short := scores.too_short.sum():
-        remarks.append(f"{short} words have too few frames to reach the final state, and end where they can")
-    return model, scores.log_likelihoods, remarks
-
-
-def _on_hmmlearn(training: Sequences, scored: Sequences, task: Task) -> tuple[Hmm, np.ndarray, list[str]]:
+def _on_hmmlearn(training: Clips, scored: Clips, settings: dict[str, Any]) -> tuple[Arrays, np.ndarray]:
     from speechgrid_worker.models import reference  # hmmlearn takes a second to import
 
-    params = task.params
     try:
         model, scores = reference.train_and_score(
-            training,
-            scored,
-            params["states"],
-            params["mixtures"],
-            passes=params["iterations"],
-            seed=params["seed"],
+            training.sequences,
+            scored.sequences,
+            settings["states"],
+            settings["mixtures"],
+            passes=settings["iterations"],
+            seed=settings["seed"],
         )
     except ValueError as error:
         raise InputError(f"hmmlearn cannot fit so large a model to these words: {error}") from error
-    return model, scores, []
+    return model.to_arrays(), scores

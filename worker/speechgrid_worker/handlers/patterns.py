@@ -4,15 +4,29 @@ A model is named by the pattern jobs that it is made of, a decoder, and how it i
 measure distances serve many models at once.
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.results import Result, Task
+from speechgrid_shared.jobs import Input
+from speechgrid_shared.kinds.patterns import (
+    CutPatterns,
+    DecodePatterns,
+    Decoding,
+    PatternModel,
+    RatePatterns,
+    SearchPatterns,
+)
+from speechgrid_shared.lexicons import read_lexicon
+from speechgrid_shared.results import Result
+from speechgrid_shared.store import Store
+from speechgrid_worker.features.normalise import normalised
+from speechgrid_worker.handlers.loading import front_end_of, load_speech
 from speechgrid_worker.handlers.ranking import ranked
-from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.systems.base import Ranking
+from speechgrid_worker.systems.confidence import softened
 from speechgrid_worker.models.decoders import Decoder, Dtw, Mwld, frame_fits
 from speechgrid_worker.models.patterns import FAR, THIRDS, Patterns, metric, nearest
 from speechgrid_worker.models.sequences import Sequences, bounds_of, rows_of
@@ -22,22 +36,23 @@ BLOCK_CELLS = 1 << 17  # models times frames in one search, which bounds its mem
 STRANGER = 0.1  # added to a support pattern's squared distance in a model that has the target's own too
 
 
-def cut(task: Task) -> Result:
-    """A set's patterns, and the frames of its words that usefulness can be learnt from."""
-    clips, aligned = Clips.from_arrays(*task.inputs["clips"]), task.inputs["alignment"][0]
-    data, scale = clips.sequences, task.params["frames_per_aligned_frame"]
+def cut(job: CutPatterns, store: Store) -> Result:
+    loaded = load_speech(job.speech, store)
+    assert loaded, "the plan leaves out empty sets"
+    clips, aligned = normalised(loaded.clips, job.normalise), store.arrays(job.alignment.key)
+    data, scale = clips.sequences, job.aligned_step / front_end_of(job.speech.shards[0], store).step
 
     def rows(clip: np.ndarray, times: np.ndarray) -> np.ndarray:
         return np.minimum(data.bounds[clip] + (times * scale).astype(int), data.bounds[clip + 1] - 1)
 
-    index = {phone: place for place, phone in enumerate(task.params["phones"])}
+    index = {phone: place for place, phone in enumerate(job.phones)}
     phone_of_unit = np.array([index.get(unit, -1) for unit in aligned["units"].tolist()])
     segments = aligned["phones"]
     clip, unit, start, end = segments[phone_of_unit[segments[:, 1]] >= 0].T
     middles = start[:, None] + (end - start)[:, None] * (np.arange(THIRDS) + 0.5) / THIRDS
     patterns = Patterns(data.frames[rows(clip[:, None], middles)], phone_of_unit[unit], clip)
 
-    transcripts, wanted = [text.split("\t") for text in clips.word.tolist()], set(task.params["words"])
+    transcripts, wanted = [text.split("\t") for text in clips.word.tolist()], read_lexicon(store, job.words)
     segments = aligned["words"]
     said = np.array([transcripts[clip][place] for clip, place, _, _ in segments.tolist()], str)
     chosen = np.array([word in wanted for word in said.tolist()], bool)
@@ -52,18 +67,17 @@ def cut(task: Task) -> Result:
     return Result({**patterns._asdict(), **words, "clip_count": np.array(len(clips))})
 
 
-def rate(task: Task) -> Result:
-    """R, P and U of each model's patterns, from recognising the words of one pattern job."""
-    patterns, projection, sources, first_clips = _database(task)
-    part, phones = task.params["part"], len(task.params["phones"])
-    own = task.inputs["patterns"][part]
-    kept = np.array([np.isin(sources, model) for model in task.params["models"]])
-    handicaps = _handicaps(kept, sources < task.params["support"])
-    decoders = {name: _decoder(name, task.params) for name in task.params["decoders"]}
+def rate(job: RatePatterns, store: Store) -> Result:
+    patterns, projection, sources, first_clips = _database(job.patterns, job.support, store)
+    part, phones = job.part, len(job.decoding.phones)
+    own = store.arrays(job.patterns[part].key)
+    kept = np.array([np.isin(sources, model) for model in job.models])
+    handicaps = _handicaps(kept, sources < job.support)
+    decoders = {name: _decoder(name, job.decoding, store) for name in job.decoders}
     records = {name: np.zeros((len(kept), 3, len(sources))) for name in decoders}
 
-    column = {word: place for place, word in enumerate(task.params["lexicon"]["words"])}
-    words = np.array([column[word] for word in own["words"].tolist()])
+    column = {word: place for place, word in enumerate(read_lexicon(store, job.decoding.dictionary))}
+    words = np.array([column[word] for word in own["words"].tolist()], int)
     clips = first_clips[part] + own["word_clips"]
     done = 0
     for block in Sequences(own["word_frames"], own["word_bounds"]).blocks(BLOCK_CELLS // len(kept) // 2):
@@ -84,23 +98,24 @@ def rate(task: Task) -> Result:
     )
 
 
-def search(task: Task) -> Result:
-    """Every model's hypotheses for a run of the test words."""
-    patterns, projection, sources, _ = _database(task)
-    models, phones = task.params["models"], len(task.params["phones"])
-    data = Clips.from_arrays(*task.inputs["clips"]).sequences.take(np.arange(*task.params["words"]))
-    masks = np.array([_kept(task, model, patterns, sources) for model in models])
+def search(job: SearchPatterns, store: Store) -> Result:
+    patterns, projection, sources, _ = _database(job.patterns, job.support, store)
+    models, phones = job.models, len(job.decoding.phones)
+    tested = load_speech(job.speech, store)
+    assert tested
+    data = normalised(tested.clips, job.normalise).sequences.take(np.arange(job.first, job.stop))
+    masks = np.array([_kept(job, model, patterns, sources, store) for model in models])
     distinct = {mask.tobytes(): mask for mask in masks}  # the decoders of an unpruned model share one
     places = [list(distinct).index(mask.tobytes()) for mask in masks]
-    handicaps = _handicaps(np.array(list(distinct.values())), sources < task.params["support"])
-    decoder_of = {name: _decoder(name, task.params) for name in {model["decoder"] for model in models}}
+    handicaps = _handicaps(np.array(list(distinct.values())), sources < job.support)
+    decoder_of = {name: _decoder(name, job.decoding, store) for name in {model.decoder for model in models}}
 
     found: list[list[Sequences]] = [[] for _ in models]
     for block in data.blocks(2 * BLOCK_CELLS // len(distinct)):
         squares = nearest(block.frames @ projection, patterns, phones, handicaps).squares
         for model, mask, place, parts in zip(models, masks, places, found, strict=True):
             fits = frame_fits(squares[place], np.bincount(patterns.phones[mask], minlength=phones))
-            hypotheses = decoder_of[model["decoder"]].hypotheses(fits, block.bounds)
+            hypotheses = decoder_of[model.decoder].hypotheses(fits, block.bounds)
             parts.append(Sequences(hypotheses.frames.astype(np.float16), hypotheses.bounds))
     arrays = {"patterns": masks.sum(axis=1)}
     for index, parts in enumerate(found):
@@ -108,27 +123,28 @@ def search(task: Task) -> Result:
     return Result(arrays)
 
 
-def decode(task: Task) -> Result:
-    """One cell of the table: one model's ranking of the dictionary for each test word."""
-    clips = Clips.from_arrays(*task.inputs["clips"])
-    model, searches = task.params["model"], task.inputs["searches"]
-    decoder, vocabulary = _decoder(task.params["decoder"], task.params), task.params["lexicon"]["words"]
+def decode(job: DecodePatterns, store: Store) -> Result:
+    tested, searches = load_speech(job.speech, store), [store.arrays(search.key) for search in job.searches]
+    assert tested
+    decoder = _decoder(job.decoder, job.decoding, store)
+    vocabulary = list(read_lexicon(store, job.decoding.dictionary))
     parts = [
-        Sequences(part[f"hypotheses {model}"].astype(np.float32), part[f"bounds {model}"])
+        Sequences(part[f"hypotheses {job.model}"].astype(np.float32), part[f"bounds {job.model}"])
         for part in searches
     ]
     hypotheses, column = Sequences.joined(parts), {word: place for place, word in enumerate(vocabulary)}
-    phones, patterns = len(task.params["phones"]), searches[0]["patterns"][model]
+    phones, patterns = len(job.decoding.phones), searches[0]["patterns"][job.model]
+    scores = decoder.nats * decoder.scores(hypotheses)
     return ranked(
-        clips,
-        decoder.nats * decoder.scores(hypotheses),
+        tested,
+        Ranking(scores, scores, softened(scores)),
         vocabulary,
         phone_rank=[
             decoder.phone_rank(steps, column[word], phones)
-            for steps, word in zip(hypotheses, clips.word, strict=True)
+            for steps, word in zip(hypotheses, tested.clips.word, strict=True)
         ],
-        patterns=np.full(len(clips), patterns),
-        comparisons=patterns * THIRDS * clips.sequences.lengths,
+        patterns=np.full(len(hypotheses), patterns),
+        comparisons=patterns * THIRDS * tested.clips.sequences.lengths,
     )
 
 
@@ -139,12 +155,12 @@ class _Database(NamedTuple):
     first_clips: np.ndarray  # of each input
 
 
-def _database(task: Task) -> _Database:
+def _database(sets: Sequence[Input], support_sets: int, store: Store) -> _Database:
     """All the inputs' patterns, under the metric that the support's give."""
-    inputs = task.inputs["patterns"]
+    inputs = [store.arrays(each.key) for each in sets]
     parts = [Patterns(*(part[name] for name in Patterns._fields)) for part in inputs]
     first_clips = bounds_of(int(part["clip_count"]) for part in inputs)
-    support = Patterns.joined(parts[: task.params["support"]], first_clips)
+    support = Patterns.joined(parts[:support_sets], first_clips)
     if not len(support.phones):
         raise InputError("none of the support speakers' recordings aligned, so there are no patterns")
     projection, patterns = metric(support), Patterns.joined(parts, first_clips)
@@ -154,15 +170,15 @@ def _database(task: Task) -> _Database:
     )
 
 
-def _kept(task: Task, model: Mapping[str, Any], patterns: Patterns, sources: np.ndarray) -> np.ndarray:
-    kept = np.isin(sources, model["sources"])
-    if model["pruning"] != "none":
+def _kept(
+    job: SearchPatterns, model: PatternModel, patterns: Patterns, sources: np.ndarray, store: Store
+) -> np.ndarray:
+    kept = np.isin(sources, model.sources)
+    if model.pruning != "none":
         record = np.zeros((3, kept.sum()))
-        for job, place in model["records"]:
-            record += task.inputs["records"][job][f"{model['decoder']} {place}"]
-        kept[kept] = survivors(
-            record, patterns.phones[kept], model["pruning"], model["share"], task.params["seed"]
-        )
+        for rating, place in model.ratings:
+            record += store.arrays(job.ratings[rating].key)[f"{model.decoder} {place}"]
+        kept[kept] = survivors(record, patterns.phones[kept], model.pruning, model.share, job.seed)
     return kept
 
 
@@ -171,8 +187,10 @@ def _handicaps(kept: np.ndarray, is_support: np.ndarray) -> np.ndarray:
     return np.where(kept, STRANGER * (is_support & has_own), FAR).astype(np.float32)
 
 
-def _decoder(name: str, params: Mapping[str, Any]) -> Decoder:
-    spellings, phones = params["lexicon"]["spellings"], len(params["phones"])
-    return (
-        Dtw(spellings, phones) if name == "dtw" else Mwld(spellings, phones, params["mwld"], params["step"])
-    )
+def _decoder(name: str, decoding: Decoding, store: Store) -> Decoder:
+    index = {phone: place for place, phone in enumerate(decoding.phones)}
+    dictionary = read_lexicon(store, decoding.dictionary)
+    spellings = [[[index[phone] for phone in way] for way in ways] for ways in dictionary.values()]
+    if name == "dtw":
+        return Dtw(spellings, len(index))
+    return Mwld(spellings, len(index), decoding.mwld, decoding.step)

@@ -1,9 +1,10 @@
 """The cut: one speaker's stretch of audio. Every stage takes and gives cuts, in shards of a few minutes."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from math import ceil
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -15,7 +16,7 @@ Unit = Literal["utterances", "sentences", "words"]
 SENTENCE_SECONDS = 20.0  # a longer utterance is cut between words, where its timings say that they are
 LONGEST_ALIGNED = 180.0  # seconds; aligning takes time and memory by the square of the length
 LONGEST_WORD = 30.0  # seconds; decoding pads a batch of words to its longest
-SHARD_SECONDS = 240.0
+LONGEST_SHARD = 360.0  # seconds of one speaker
 SPEAKER_SECONDS = 1200.0  # a speaker with more than this is normalised and adapted in parts
 
 
@@ -88,6 +89,7 @@ class Summary(msgspec.Struct, frozen=True):
 
     cuts: int
     speakers: dict[str, float]  # each one's seconds
+    isolated: bool  # each cut is one word, and has no timings
     untimed: int  # cuts that need aligning
     model_timed: int
     unalignable: dict[str, str]  # the cause, by id
@@ -97,6 +99,7 @@ class Summary(msgspec.Struct, frozen=True):
         return cls(
             len(cuts),
             seconds_by_speaker(cuts),
+            all(len(cut.words) == 1 and not cut.word_spans for cut in cuts),
             sum(cut.needs_aligning for cut in cuts),
             sum(cut.model_timed for cut in cuts),
             {cut.id: cut.unalignable for cut in cuts if cut.unalignable},
@@ -114,19 +117,22 @@ def seconds_by_speaker(cuts: Iterable[Cut]) -> dict[str, float]:
     return seconds
 
 
-def word_counts(cuts: Iterable[Cut]) -> Counter[str]:
-    return Counter(word for cut in cuts for word in cut.words)
-
-
 def shards_of(cuts: Iterable[Cut]) -> Iterator[list[Cut]]:
-    """A shard ends with a speaker where it can, so that one speaker more or less changes few shards."""
+    """Whole speakers, or even parts of a long one. Files go in the order of their digests, mixing the words."""
     shard: list[Cut] = []
-    seconds = 0.0
-    for cut in cuts:
-        if shard and seconds >= SHARD_SECONDS * (1.5 if shard[-1].speaker == cut.speaker else 0.5):
-            yield shard
-            shard, seconds = [], 0.0
-        shard.append(cut)
-        seconds += cut.seconds
-    if shard:
-        yield shard
+    ordered = sorted(cuts, key=lambda cut: (cut.speaker, cut.audio.digest, cut.start, cut.id))
+    for _, group in groupby(ordered, lambda cut: cut.speaker):
+        own = list(group)
+        parts = min(len(own), ceil(_seconds(own) / LONGEST_SHARD))
+        if parts > 1 or _seconds(shard) >= LONGEST_SHARD / 3:
+            yield from filter(None, [shard])
+            shard = []
+        if parts > 1:
+            yield from (own[at * len(own) // parts : (at + 1) * len(own) // parts] for at in range(parts))
+        else:
+            shard += own
+    yield from filter(None, [shard])
+
+
+def _seconds(cuts: Iterable[Cut]) -> float:
+    return sum(cut.seconds for cut in cuts)

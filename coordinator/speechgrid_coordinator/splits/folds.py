@@ -23,6 +23,7 @@ class FoldSummary(msgspec.Struct):
     train_seconds: float
     speakers_apart: bool  # no test speaker is a training speaker
     tested: int  # words
+    counted: int
     unheard: int  # tested words that training never says
     duplicates: dict[str, int]  # by speaker: cuts left out because they share audio with held-out ones
 

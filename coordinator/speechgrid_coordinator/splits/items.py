@@ -7,6 +7,7 @@ from speechgrid_shared.bundles import members_of
 from speechgrid_shared.cut_table import as_table, cuts_of
 from speechgrid_shared.cuts import Cut
 from speechgrid_shared.jobs import Input
+from speechgrid_shared.kinds.corpora import Split
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
 
@@ -24,12 +25,13 @@ class Item:
     words: Sequence[str]  # those of its words that are tested; an item with none can still train
     seconds: float  # of those words
     longest: float  # of any one of them
+    counted: int
 
 
 def read_items(
-    shards: Input, store: Store, words: Collection[str] | None, within: Subset, *, by_word: bool
+    job: Split, shards: Input, within: Subset, store: Store, *, by_word: bool
 ) -> Iterator[Item]:
-    vocabulary = None if words is None else {word: word for word in words}  # one string for each word
+    vocabulary = None if job.words is None else {word: word for word in job.words}  # one string for each word
     for number, shard in enumerate(members_of(shards, store)):
         table = store.table(shard.key)
         if by_word:
@@ -38,17 +40,18 @@ def read_items(
             rows = within.rows(as_table(cuts), store, words=True) if within != Subset() else range(len(cuts))
         else:
             cuts, rows = list(cuts_of(table)), within.rows(table, store, words=False)
-        yield from (_item(number, cuts[row], vocabulary) for row in rows)
+        yield from (_item(number, cuts[row], vocabulary, job.counted) for row in rows)
 
 
-def _item(shard: int, cut: Cut, vocabulary: Mapping[str, str] | None) -> Item:
+def _item(shard: int, cut: Cut, vocabulary: Mapping[str, str] | None, counted: Sequence[str]) -> Item:
     if vocabulary is None:
         words, lengths = ["" for _ in cut.words[:1]], [cut.seconds]
     else:
         spans = [span for span in _spans(cut) if span[0] in vocabulary]
         words, lengths = [vocabulary[word] for word, *_ in spans], [end - start for _, start, end in spans]
     place = cut.sound, cut.channel, cut.start, cut.end
-    return Item(shard, cut.id, cut.speaker, *place, cut.fields, words, sum(lengths), max(lengths, default=0))
+    amounts = sum(lengths), max(lengths, default=0), sum(map(cut.words.count, counted))
+    return Item(shard, cut.id, cut.speaker, *place, cut.fields, words, *amounts)
 
 
 def _word_cuts(cut: Cut, vocabulary: Collection[str]) -> Iterator[Cut]:

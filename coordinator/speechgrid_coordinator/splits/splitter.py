@@ -26,7 +26,7 @@ Roles = dict[Item, str]  # what one fold holds out
 
 def split(job: Split, store: Store) -> Result:
     by_word = job.words is not None and _tells_words_apart(job)
-    items = list(read_items(job.shards, store, job.words, job.within, by_word=by_word))
+    items = list(read_items(job, job.shards, job.within, store, by_word=by_word))
     try:
         if not any(item.words for item in items):
             raise SettingError("no recording has a word to test whose place is known")
@@ -61,7 +61,7 @@ def _assign(job: Split, items: Sequence[Item], store: Store) -> tuple[dict[str, 
     places: Places
     match job.rule:
         case Apart(tested):
-            return {ONLY_FOLD: {}}, list(read_items(tested, store, job.words, Subset(), by_word=False))
+            return {ONLY_FOLD: {}}, list(read_items(job, tested, Subset(), store, by_word=False))
         case Chosen():
             places = rules.chosen(items, job.rule)
         case LeaveOneOut():
@@ -144,6 +144,7 @@ def _summary(name: str, roles: Roles, elsewhere: Sequence[Item], barred: set[Ite
         train_seconds=whole.seconds - gone.seconds,
         speakers_apart=all(whole.speakers[speaker] == gone.speakers[speaker] for speaker in tested.speakers),
         tested=tested.words.total(),
+        counted=sum(item.counted for item, role in roles.items() if role == "test"),
         unheard=sum(count for word, count in tested.words.items() if whole.words[word] == gone.words[word]),
         duplicates=Counter(item.speaker for item, role in roles.items() if role == DUPLICATE),
     )

@@ -1,18 +1,18 @@
 """Checking the words that a user asks for against those that a corpus says."""
 
-from collections import Counter
 from collections.abc import Iterable
 
-from speechgrid_coordinator.corpora.corpus import Corpus, Lexicon
 from speechgrid_coordinator.corpora.text import normalise_word
+from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_shared.errors import SettingError, suggestion
+from speechgrid_shared.lexicons import Lexicon
 
 
 class Vocabulary:
-    def __init__(self, corpus: Corpus):
+    def __init__(self, corpus: CutSet):
         self._name = corpus.name
-        self.counts = Counter(word for utterance in corpus.utterances for word in utterance.words)
-        self.by_frequency = [word for word, _ in self.counts.most_common()]
+        self.counts = corpus.words
+        self.by_frequency = sorted(self.counts, key=lambda word: (-self.counts[word], word))
 
     def spoken(self, words: Iterable[str], *keys: str) -> list[str]:
         """The words as the corpus spells them. `keys` lead to the setting that lists them."""

@@ -112,6 +112,7 @@ class Split(_Local, frozen=True):
     within: Subset = Subset()
     train: Values | None = None  # only these may train
     adapt: Values | None = None
+    counted: tuple[str, ...] = ()  # other words, of which the summary counts those on the test side
 
 
 class Pronounce(Params, frozen=True):

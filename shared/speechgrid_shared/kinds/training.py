@@ -17,6 +17,7 @@ class SystemSpec(msgspec.Struct, frozen=True):
     settings: dict[str, Any]
     normalise: str = "none"
     lexicon: Input | None = None
+    files: dict[str, str] = {}  # the digest of each file that the settings name
 
 
 class SystemJob(Params, frozen=True):

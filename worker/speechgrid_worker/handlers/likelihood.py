@@ -20,7 +20,8 @@ ROLES = ("train", "test", "gibberish")
 
 def score_words(job: ScoreWords, store: Store) -> Result:
     loaded = load_speech(Speech([job.words]), store)
-    assert loaded, "the plan leaves out empty sets"
+    if not loaded:
+        return Result(summary={"empty": True})
     clips, roles = loaded.clips, np.array(loaded.cuts["role"].to_pylist())
     training = clips.take(np.flatnonzero(roles == "train"))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several, Share
-from speechgrid_coordinator.studies.features import PlainFeatures
+from speechgrid_coordinator.systems.features import PlainFeatures
 
 
 class WordTask(Settings):

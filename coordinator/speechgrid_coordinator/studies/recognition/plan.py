@@ -1,33 +1,28 @@
 """Recognition as jobs: a model for each system and fold, and a ranking for each of its sets of test words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.corpus import Corpus, Lexicon
-from speechgrid_coordinator.outcome import Cell, Labels, Outcome, Plan, Unfinished
-from speechgrid_coordinator.studies.aligning import spoken_lexicon, with_word_timings
-from speechgrid_coordinator.studies.features import Features
-from speechgrid_coordinator.studies.phones import phone_model, sentence_clips
-from speechgrid_coordinator.studies.recognisers import Recogniser
-from speechgrid_coordinator.studies.recognition.folds import Fold, inner_folds, outer_folds
+from speechgrid_coordinator.cuts.cut_set import CutSet, speaker_sets
+from speechgrid_coordinator.grid.plans import Plan, Unfinished
+from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
+from speechgrid_coordinator.splits.folds import Fold, Made, duplicate_notes, make_split, make_splits
 from speechgrid_coordinator.studies.recognition.settings import Recognition
-from speechgrid_coordinator.studies.recognition.systems import System, systems
-from speechgrid_coordinator.studies.speech import (
-    Clip,
-    Frames,
-    audio_of,
-    check_lengths,
-    data_counts,
-    speaker_sets,
-    with_rate,
-    word_clips,
-)
+from speechgrid_coordinator.studies.recognition.systems import Candidate, candidates
 from speechgrid_coordinator.studies.vocabulary import Vocabulary, require_pronunciations
+from speechgrid_coordinator.systems.aligner import timing_notes, with_word_timings
+from speechgrid_coordinator.systems.frames import Frames, with_rate
+from speechgrid_coordinator.systems.lexicons import Pronunciations
+from speechgrid_coordinator.systems.training import trained
+from speechgrid_shared.cuts import LONGEST_WORD
 from speechgrid_shared.errors import SettingError
-from speechgrid_shared.jobs import Job
+from speechgrid_shared.jobs import Input, Job
+from speechgrid_shared.kinds.corpora import Folds, Split
+from speechgrid_shared.kinds.recognition import Rank
+from speechgrid_shared.lexicons import give_lexicon
 from speechgrid_shared.store import Store
+from speechgrid_shared.subsets import Role, Subset
 
 SET_SECONDS = 120.0
 
@@ -39,142 +34,174 @@ class Trial(NamedTuple):
     rankings: list[Job]
 
 
-def plan(settings: Recognition, corpora: Mapping[str, Corpus], store: Store) -> Plan[Outcome]:
-    corpus, compared = corpora[settings.corpus], list(systems(settings))
+def plan(settings: Recognition, corpora: Mapping[str, CutSet], store: Store) -> Plan[Outcome]:
+    corpus, compared = corpora[settings.corpus], list(candidates(settings))
     vocabulary = _vocabulary(settings, corpus)
-    lexicon = spoken_lexicon([corpus], settings.dictionary) if "phone-hmm" in settings.recogniser else {}
-    if lexicon:
-        require_pronunciations(vocabulary, lexicon, "phone-hmm needs it in a 'dictionary'", "recogniser")
-    corpus, notes = yield from with_word_timings(corpus, settings.dictionary, store)
-    bench = _Bench(corpus, vocabulary, lexicon)
-    check_lengths(bench.words, "corpus")
-    folds = outer_folds(bench.words, settings.split, settings.seed)
+    lexicons = _Lexicons(settings, compared, corpus, vocabulary, store)
+    folds, summary = yield from _outer_folds(settings, corpus, vocabulary, store)
+    yield from lexicons.check(corpus)
+    if corpus.untimed:  # the folds above were to refuse bad settings before this work
+        corpus = yield from with_word_timings(corpus, settings.dictionary, store)
+        folds, summary = yield from _outer_folds(settings, corpus, vocabulary, store)
+    swept = [candidate for candidate in compared if candidate.swept]
+    inner = (yield from _inner_folds(settings, folds, corpus, vocabulary, store)) if swept else {}
 
-    trials = {
-        (s, f): bench.trial(system, fold) for s, system in enumerate(compared) for f, fold in enumerate(folds)
-    }
-    rehearsals = {
-        (s, f): [job for inner in inners for job in bench.trial(system, inner, f"{fold.name}.").rankings]
-        for f, fold in enumerate(folds)
-        if any(system.swept for system in compared)
-        for inners in [inner_folds(fold, settings.inner_folds, settings.seed)]
-        for s, system in enumerate(compared)
-        if system.swept
-    }
-    yield [
-        *(job for trial in trials.values() for job in (trial.model, *trial.rankings)),
-        *(job for jobs in rehearsals.values() for job in jobs),
-    ]
+    bench = _Bench(corpus, vocabulary, len(compared) * len(folds), store)
+    trials: dict[tuple[str, str], Trial] = {}  # by the candidate's label and the fold's name
+    validations: dict[tuple[str, str], list[Job]] = {}
+    models = {}
+    for fold in folds:
+        lexicon = yield from lexicons.of(corpus, fold)
+        for candidate in compared:
+            trials[candidate.label, fold.name] = trial = bench.trial(candidate, fold, lexicon, fold.name)
+            models[trial.model.key] = bench.description(candidate, lexicon)
+        for part in inner.get(fold.name, ()):
+            lexicon = yield from lexicons.of(corpus, part)
+            for candidate in swept:
+                trial = bench.trial(candidate, part, lexicon, f"{fold.name}.{part.name}")
+                validations.setdefault((candidate.label, fold.name), []).extend(trial.rankings)
+    jobs = [job for trial in trials.values() for job in (trial.model, *trial.rankings)]
+    jobs += [job for rankings in validations.values() for job in rankings]
+    causes = causes_of(jobs, (yield jobs))
 
-    right = {place: _right(jobs, store) for place, jobs in rehearsals.items()}
-    cells, models = [], {}
-    for s, f in sorted(trials, key=lambda at: (settings.recogniser.index(compared[at[0]].recogniser), at[1])):
-        system, trial = compared[s], trials[s, f]
-        rivals = [r for r, rival in enumerate(compared) if rival.recogniser == system.recogniser]
-        chosen = s == max(rivals, key=lambda rival: right.get((rival, f), 0))
-        labels: Labels = {
-            "recogniser": system.recogniser,
-            "settings": system.swept,
-            "fold": folds[f].name,
-            "chosen": chosen,
-        }
-        cells += [Cell(labels, job.key, trial.model.key) for job in trial.rankings]
-        models[trial.model.key] = {
-            "features": bench.features(system).model_dump(),
-            "settings": system.settings,
-        }
+    right = {place: _right(rankings, causes, store) for place, rankings in validations.items()}
+    cells = []
+    for name in settings.recogniser:
+        rivals = [candidate for candidate in compared if candidate.name == name]
+        for fold in folds:
+            best = max(rivals, key=lambda rival: right.get((rival.label, fold.name), 0))  # noqa: B023
+            for rival in rivals:
+                labels: Labels = {"recogniser": name, "settings": rival.swept, "fold": fold.name}
+                model, rankings = trials[rival.label, fold.name]
+                cells += [Cell(labels | {"chosen": rival is best}, job.key, model.key) for job in rankings]
 
-    notes += [system.speaker_note(bool(settings.split.adapt)) for system in compared]
-    notes += _fold_notes(folds, compared)
-    counts = data_counts(corpus) | {"vocabulary": len(vocabulary), "words": len(bench.words)}
-    details = {"vocabulary": vocabulary, "lexicon": bench.spellings, "models": models}
-    return Outcome(cells, counts, list(dict.fromkeys(notes)), audio_of(bench.words), details)
+    counts = corpus.counts() | {"vocabulary": len(vocabulary), "words": summary.words}
+    counts["sample rate"] = bench.frames(compared[0].features, "words").front_end.rate
+    notes = [*timing_notes(corpus), *_notes(settings, compared, folds)]
+    details = {"vocabulary": vocabulary, "models": models, "failures": causes}
+    return Outcome(cells, counts, list(dict.fromkeys(notes)), details=details, sources=corpus.sources())
+
+
+class _Lexicons:
+    """Pronunciations for the systems that use them. Phone timings give them from a fold's training side."""
+
+    def __init__(
+        self,
+        settings: Recognition,
+        compared: Sequence[Candidate],
+        corpus: CutSet,
+        vocabulary: Sequence[str],
+        store: Store,
+    ):
+        self._users = [candidate.name for candidate in compared if candidate.recogniser.uses_lexicon]
+        self._source = Pronunciations([corpus], settings.dictionary, store) if self._users else None
+        self._vocabulary, self._store = vocabulary, store
+        self._common: Input | None = None
+
+    def check(self, corpus: CutSet) -> Plan[None]:
+        if self._source:
+            lexicon = yield from self._source.of_all_spoken(corpus)
+            remedy = f"{self._users[0]} needs it in a 'dictionary'"
+            require_pronunciations(self._vocabulary, lexicon, remedy, "recogniser")
+            self._common = None if corpus.own_phones else give_lexicon(self._store, lexicon)
+
+    def of(self, corpus: CutSet, fold: Fold) -> Plan[Input | None]:
+        if self._common or not self._source:
+            return self._common
+        return give_lexicon(self._store, (yield from self._source.of(corpus.words, corpus, fold.subset("train"))))
 
 
 class _Bench:
-    """A corpus's words and their frames, on which any system can be tried on any fold."""
+    """A corpus's frames, on which any system can be tried on any fold."""
 
-    def __init__(self, corpus: Corpus, vocabulary: list[str], lexicon: Lexicon):
-        # A speaker with much speech is normalised in parts. In order of name, each might hold just one word.
-        mixed = sorted(corpus.utterances, key=lambda each: (each.speaker, each.audio.digest))
-        corpus = replace(corpus, utterances=tuple(mixed))
-        self._corpus, self._vocabulary, self._lexicon = corpus, vocabulary, lexicon
-        every_word, wanted = word_clips(corpus.utterances), set(vocabulary)
-        self.words = [clip for clip in every_word if clip.words[0] in wanted]
-        self.spellings = {word: lexicon[word] for word in vocabulary if word in lexicon}
-        self._word_frames = cache(lambda features: Frames(every_word, with_rate(features, corpus)))
-        self._sentence_frames = cache(
-            lambda features: Frames(sentence_clips(corpus.utterances), with_rate(features, corpus))
-        )
+    def __init__(self, corpus: CutSet, vocabulary: Sequence[str], models: int, store: Store):
+        self._vocabulary, self._models = tuple(vocabulary), models
+        self._ranked = give_lexicon(store, dict.fromkeys(vocabulary, ()))
+        self.frames = cache(lambda features, unit: Frames(corpus, with_rate(features, corpus), unit))
 
-    def trial(self, system: System, fold: Fold, within: str = "") -> Trial:
-        label = f"{system.label}, fold {within}{fold.name}"
-        model, rankings = self._model(system, fold, label), []
-        parts = speaker_sets(fold.test, SET_SECONDS)
-        for number, clips in enumerate(parts, 1):
-            speakers = {clip.utterance.speaker for clip in clips}
-            labelled = [clip for clip in fold.adapt if clip.utterance.speaker in speakers]
-            recogniser = Recogniser(
-                system.recogniser, system.settings, self.spellings if system.recogniser == "phone-hmm" else {}
-            )
-            tested = self._word_frames(system.features).gathered(clips)
-            adaptation = self._sets(labelled, system.features)
-            part = f"{label}, part {number} of {len(parts)}" if len(parts) > 1 else label
-            rankings.append(recogniser.ranking(model, tested, adaptation, self._vocabulary, part))
+    def trial(self, candidate: Candidate, fold: Fold, lexicon: Input | None, name: str) -> Trial:
+        recogniser, label = candidate.recogniser, f"{candidate.label}, fold {name}"
+        examples = self._words(fold, "train") if recogniser.learns_from == "words" else fold.subset("train")
+        training = self.frames(candidate.features, recogniser.learns_from)
+        model = trained(recogniser, training, lexicon, label, examples, among=self._models)
+
+        words, rankings = self.frames(candidate.features, "words"), []
+        tested, adapting = (fold.summary.held_out[role] for role in ("test", "adapt"))
+        for shards in speaker_sets(tested, SET_SECONDS):
+            speakers = {speaker for shard in shards for speaker in tested[shard]}
+            theirs = [shard for shard in adapting if speakers.intersection(adapting[shard])]
+            labelled = words.speech(theirs, self._words(fold, "adapt")) if theirs else None
+            speech = words.speech(shards, self._words(fold, "test"))
+            seconds = sum(sum(tested[shard].values()) for shard in shards)
+            rank = Rank(recogniser.spec(words.features, lexicon), model, speech, self._ranked, labelled)
+            rankings.append(Job(rank, label=label, cost=recogniser.ranking_cost(seconds, len(self._vocabulary))))
         return Trial(model, rankings)
 
-    def features(self, system: System) -> Features:
-        return self._word_frames(system.features).features
+    def description(self, candidate: Candidate, lexicon: Input | None) -> dict[str, object]:
+        """What is needed, beside its arrays, to use a model again."""
+        features = self.frames(candidate.features, "words").features
+        system = candidate.recogniser.spec(features, lexicon)
+        return {
+            "features": features.model_dump(),
+            "settings": system.settings,
+            "lexicon": system.lexicon and system.lexicon.key,
+        }
 
-    def _model(self, system: System, fold: Fold, label: str) -> Job:
-        if system.recogniser == "phone-hmm":
-            frames = self._sentence_frames(system.features)
-            return phone_model(self._sentences(fold), frames, self._lexicon, label, system.settings)
-        recogniser = Recogniser(system.recogniser, system.settings, {})
-        return recogniser.training(self._sets(fold.train, system.features), label)
-
-    def _sentences(self, fold: Fold) -> list[Clip]:
-        """Phones are learnt from whole recordings: those all of whose vocabulary words are training words."""
-        training = {clip.place for clip in fold.train}
-        allowed = {clip.utterance.id for clip in fold.train}
-        allowed -= {clip.utterance.id for clip in self.words if clip.place not in training}
-        if not (clips := sentence_clips(each for each in self._corpus.utterances if each.id in allowed)):
-            raise SettingError(
-                f"phone-hmm has no recording without a test word in the fold '{fold.name}'", "split"
-            )
-        return clips
-
-    def _sets(self, clips: Sequence[Clip], features: Features) -> list[Job]:
-        return [self._word_frames(features).gathered(part) for part in speaker_sets(clips, SET_SECONDS)]
+    def _words(self, fold: Fold, role: Role) -> Subset:
+        return Subset(fold.subset(role).sides, words=self._vocabulary)
 
 
-def _vocabulary(settings: Recognition, corpus: Corpus) -> list[str]:
+def _vocabulary(settings: Recognition, corpus: CutSet) -> list[str]:
     said = Vocabulary(corpus)
-    isolated = all(len(utterance.words) <= 1 for utterance in corpus.utterances)
-    most = None if isolated and "most_frequent" not in settings.model_fields_set else settings.most_frequent
+    most = settings.most_frequent if corpus.running or "most_frequent" in settings.model_fields_set else None
     words = said.spoken(settings.words or said.by_frequency[:most], "words")
     if len(words) < 2:
         raise SettingError("recognition needs at least two words to tell apart", "words")
     return sorted(words)
 
 
-def _right(rankings: Sequence[Job], store: Store) -> int:
-    if not all(store.has(job.key) for job in rankings):
-        raise Unfinished("settings cannot be chosen, because a job on the inner folds failed")
-    return sum(int((store.arrays(job.key)["rank"] == 1).sum()) for job in rankings)
+def _outer_folds(settings: Recognition, corpus: CutSet, vocabulary: Sequence[str], store: Store) -> Plan[Made]:
+    given = settings.split
+    split = Split(corpus.bundle, given.rule(settings.seed), tuple(vocabulary), adapt=given.adapt)
+    made = yield from make_split(split, store, "split")
+    seconds, recording = made.summary.longest
+    if seconds > LONGEST_WORD:
+        cause = f"a word in {recording} lasts {seconds:.0f} s"
+        raise SettingError(f"{cause}, and a word may last at most {LONGEST_WORD:.0f}", "corpus")
+    return made
 
 
-def _fold_notes(folds: Sequence[Fold], compared: Sequence[System]) -> list[str]:
-    apart = all(fold.speakers_apart for fold in folds)
-    notes = [
-        "No test speaker is a training speaker." if apart else "Test speakers are also training speakers."
-    ]
-    unheard = 0
+def _inner_folds(
+    settings: Recognition, folds: Sequence[Fold], corpus: CutSet, vocabulary: Sequence[str], store: Store
+) -> Plan[dict[str, list[Fold]]]:
+    """Folds of each fold's training words alone, with speakers kept apart if the outer fold keeps them so."""
+    splits = []
     for fold in folds:
-        heard = {clip.words for clip in fold.train}
-        unheard += sum(clip.words not in heard for clip in fold.test)
-    if unheard:
-        notes.append(f"{unheard} tested words are never heard in training; only phone-hmm can know them.")
-    if any(system.swept for system in compared):
+        if fold.summary.train_recordings < 2:
+            cause = f"the fold '{fold.name}' has one training recording, too few to choose settings"
+            raise SettingError(cause, "split")
+        rule = Folds("speaker" if fold.summary.speakers_apart else "recording", settings.inner_folds, settings.seed)
+        splits.append((Split(corpus.bundle, rule, tuple(vocabulary), fold.subset("train")), ["inner_folds"]))
+    made = yield from make_splits(splits, store)
+    return {fold.name: own.folds for fold, own in zip(folds, made, strict=True)}
+
+
+def _right(rankings: Sequence[Job], causes: Mapping[str, str], store: Store) -> int:
+    if cause := next((causes[job.key] for job in rankings if job.key in causes), None):
+        raise Unfinished(f"settings cannot be chosen, because a job on the inner folds failed: {cause}")
+    return sum(store.summary(job.key)["right"] for job in rankings)
+
+
+def _notes(settings: Recognition, compared: Sequence[Candidate], folds: Sequence[Fold]) -> list[str]:
+    notes = [
+        each.recogniser.adaptation_note(each.label, each.features, labelled=bool(settings.split.adapt))
+        for each in compared
+    ]
+    apart = all(fold.summary.speakers_apart for fold in folds)
+    notes.append("No test speaker is a training speaker." if apart else "Test speakers are also training speakers.")
+    notes += duplicate_notes(folds)
+    if unheard := sum(fold.summary.unheard for fold in folds):
+        notes.append(f"{unheard} tested words are never heard in training; only a system of phones can know them.")
+    if any(candidate.swept for candidate in compared):
         notes.append("Swept settings are chosen for each fold on inner folds of its training data.")
     return notes

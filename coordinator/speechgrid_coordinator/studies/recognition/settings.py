@@ -6,8 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several
-from speechgrid_coordinator.studies.features import Features, SweptFeatures, plugin_name
-from speechgrid_shared.training import PHONE_MIXTURES, WORD_MIXTURES
+from speechgrid_coordinator.systems.features import Features, SweptFeatures, plugin_name
+from speechgrid_coordinator.systems.table import RECOGNISERS
+from speechgrid_shared.kinds.corpora import Chosen, Folds, LeaveOneOut, Rule
+
+DEFAULT_FOLDS = 5
 
 Selection = dict[str, Several[str]]  # each field's accepted values
 
@@ -41,6 +44,13 @@ class Split(Settings):
             raise ValueError("a split takes only one of 'test', 'leave_one_out' and 'folds'")
         return self
 
+    def rule(self, seed: int) -> Rule:
+        if self.test is not None:
+            return Chosen(self.test)
+        if self.leave_one_out is not None:
+            return LeaveOneOut(self.leave_one_out)
+        return Folds("speaker", self.folds or DEFAULT_FOLDS, seed, exactly=bool(self.folds))
+
 
 class Recognition(Settings):
     """Isolated-word recognition. A setting that is a list is swept, and chosen on inner folds."""
@@ -59,9 +69,9 @@ class Recognition(Settings):
     features: SweptFeatures = Field(default_factory=lambda: [Features.model_validate({})])
     """The front end."""
     states: Several[Annotated[int, Field(ge=1, le=100)]] | None = None
-    """word-hmm: states a word. By default from each word's typical length."""
+    """word-hmm: states per word. By default from each word's typical length."""
     mixtures: Several[Annotated[int, Field(ge=1, le=256)]] | None = None
-    """word-hmm and phone-hmm: the most Gaussians a state. By default 4 and 16."""
+    """word-hmm and phone-hmm: the most Gaussians per state. By default 4 and 16."""
     silence: Several[bool] = Field([True])
     """word-hmm and phone-hmm: allow silence around a word."""
     fmllr: Several[bool] = Field([True])
@@ -71,7 +81,7 @@ class Recognition(Settings):
     context: Several[bool] = Field([True])
     """phone-hmm: model each phone by its neighbours in the word."""
     templates: Several[Annotated[int, Field(ge=1)]] = Field([100])
-    """dtw: the most templates a word."""
+    """dtw: the most templates per word."""
     options: dict[str, Several[str]] = Field({})
     """Settings for a plugin's recogniser."""
     inner_folds: int = Field(3, ge=2, le=20)
@@ -83,19 +93,10 @@ class Recognition(Settings):
 
     def choices(self, recogniser: str) -> dict[str, list[Any]]:
         """The values to try of each setting that applies to a recogniser."""
-        hmm: dict[str, list[Any]] = {
-            "silence": self.silence,
-            "fmllr": self.fmllr,
-            "self_training": self.self_training,
-        }
-        match recogniser:
-            case "word-hmm":
-                return {"states": self.states or [None], "mixtures": self.mixtures or [WORD_MIXTURES], **hmm}
-            case "phone-hmm":
-                return {"mixtures": self.mixtures or [PHONE_MIXTURES], "context": self.context, **hmm}
-            case "dtw":
-                return {"templates": self.templates}
-        return self.options
+        if recogniser not in RECOGNISERS:
+            return self.options
+        keys = [key for key in RECOGNISERS[recogniser].model_fields if key != "recogniser"]
+        return {key: getattr(self, key) for key in keys if getattr(self, key)}
 
     def grid_size(self) -> int:
         systems = sum(prod(map(len, self.choices(name).values())) for name in self.recogniser)

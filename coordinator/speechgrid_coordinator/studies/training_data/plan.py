@@ -14,7 +14,7 @@ from speechgrid_coordinator.studies.aligning import (
     read_alignments,
     spoken_lexicon,
 )
-from speechgrid_coordinator.studies.features import Features
+from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.studies.phones import alignment, phone_model, sentence_clips
 from speechgrid_coordinator.studies.speech import (
     Clip,

@@ -15,7 +15,7 @@ from speechgrid_coordinator.settings import (
     Several,
     Share,
 )
-from speechgrid_coordinator.studies.features import Features, SweptFeatures
+from speechgrid_coordinator.systems.features import Features, SweptFeatures
 
 Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random"]
 

@@ -16,7 +16,7 @@ MAX_FRONT_ENDS = 256
 def plugin_name(group: plugins.Group) -> AfterValidator:
     def check(name: str) -> str:
         for spelling in (name, name.lower()):
-            if plugins.find(group, spelling):
+            if spelling in plugins.names(group):
                 return spelling
         raise ValueError(none_of(name, plugins.names(group), group.removesuffix("s")))
 
@@ -41,7 +41,7 @@ class Features(Settings):
     normalise: Literal["none", "recording", "speaker"] = "speaker"
     """Whose mean and variance are taken out."""
     sample_rate: int | None = Field(None, ge=4000, le=48000)
-    """Audio is resampled to this. By default the corpus's lowest rate, up to 16000."""
+    """Audio is resampled to this. By default the rate of most of the corpus, up to 16000."""
 
     shorthand = str
 

@@ -1,0 +1,99 @@
+"""Forced alignment as a stage of a plan: shards go in with transcripts, and come out with timings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from speechgrid_coordinator.cuts.cut_set import CutSet, Shard
+from speechgrid_coordinator.grid.plans import Plan, Unfinished
+from speechgrid_coordinator.systems.features import Features
+from speechgrid_coordinator.systems.frames import Frames, with_rate
+from speechgrid_coordinator.systems.gmm_hmm import PhoneHmm
+from speechgrid_coordinator.systems.lexicons import Pronunciations
+from speechgrid_coordinator.systems.training import trained
+from speechgrid_shared.cuts import Summary
+from speechgrid_shared.errors import SettingError
+from speechgrid_shared.jobs import Input, Job
+from speechgrid_shared.kinds.features import Speech
+from speechgrid_shared.kinds.recognition import Align
+from speechgrid_shared.kinds.training import SystemJob
+from speechgrid_shared.lexicons import give_lexicon
+from speechgrid_shared.store import Store
+
+# Deltas and phonetic context both recognise better, but let a phone spread over its neighbours' frames.
+FEATURES, MODEL = {"deltas": 0}, {"context": False, "mixtures": 8}
+LEAST_SPEECH = 60.0  # seconds; from less, a flat start finds no phones and its timings are noise
+MOST_NAMED = 20
+
+
+def check_enough(seconds: float, remedy: str, *keys: str) -> None:
+    if seconds < LEAST_SPEECH:
+        cause = f"{seconds:.0f} s of transcribed speech is too little to train an aligner"
+        raise SettingError(f"{cause}; {remedy}", *keys)
+
+
+def alignment(
+    model: Job, speech: Speech, seconds: float, label: str, into: Input | None = None, anew: bool = False
+) -> Job:
+    """With the system and the lexicon that trained the model."""
+    assert isinstance(model.params, SystemJob)
+    return Job(Align(model.params.system, model, speech, into, anew), label=label, cost=seconds / 1200)
+
+
+def train_aligner(corpora: Sequence[CutSet], dictionary: Path | None, store: Store) -> Plan[tuple[Job, Frames]]:
+    """A model of all these corpora's transcripts, and their frames, with the first corpus's shards first."""
+    together = replace(
+        corpora[0],
+        shards=[shard for corpus in corpora for shard in corpus.shards],
+        own_phones=any(corpus.own_phones for corpus in corpora),
+    )
+    lexicon = yield from Pronunciations(corpora, dictionary, store).of_all_spoken(together)
+    check_enough(together.seconds, "`coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
+    frames = Frames(together, with_rate(Features.model_validate(FEATURES), *corpora), "utterances")
+    return trained(PhoneHmm.model_validate(MODEL), frames, give_lexicon(store, lexicon), "aligner"), frames
+
+
+def aligned(corpus: CutSet, model: Job, frames: Frames, store: Store, *, anew: bool = False) -> Plan[CutSet]:
+    """Without `anew`, the timings that the corpus has are kept, and so are earlier verdicts."""
+    jobs = {
+        place: alignment(
+            model, frames.speech([place]), shard.summary.seconds, f"shard {place + 1}", shard.cuts, anew
+        )
+        for place, shard in enumerate(corpus.shards)
+        if anew or shard.summary.untimed
+    }
+    if failures := (yield list(jobs.values())):
+        raise Unfinished(f"the alignment that it rests on failed: {failures[0].message}")
+    shards = list(corpus.shards)
+    for place, job in jobs.items():
+        shards[place] = Shard(job, shards[place].audio, msgspec.convert(store.summary(job.key), Summary))
+    return replace(corpus, shards=shards)
+
+
+def with_word_timings(corpus: CutSet, dictionary: Path | None, store: Store) -> Plan[CutSet]:
+    if not corpus.untimed:
+        return corpus
+    model, frames = yield from train_aligner([corpus], dictionary, store)
+    return (yield from aligned(corpus, model, frames, store))
+
+
+def unalignable(corpus: CutSet) -> dict[str, str]:
+    """Each recording that did not align, and why."""
+    return dict(sorted(pair for shard in corpus.shards for pair in shard.summary.unalignable.items()))
+
+
+def timing_notes(corpus: CutSet) -> list[str]:
+    count = sum(shard.summary.model_timed for shard in corpus.shards)
+    note = f"The word timings of {count} recordings are model-labelled, by forced alignment."
+    return [*([note] if count else []), *failure_notes(unalignable(corpus))]
+
+
+def failure_notes(failed: Mapping[str, str]) -> list[str]:
+    def names(cause: str) -> str:
+        own = [name for name in failed if failed[name] == cause]
+        return ", ".join(own[:MOST_NAMED]) + (f" and {len(own) - MOST_NAMED} more" if own[MOST_NAMED:] else "")
+
+    listed = "; ".join(f"{names(cause)} ({cause})" for cause in dict.fromkeys(failed.values()))
+    return [f"Recordings that did not align are left out, {len(failed)} in all: {listed}."] if failed else []

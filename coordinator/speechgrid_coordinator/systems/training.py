@@ -1,0 +1,65 @@
+"""The jobs that train any system: one job for a small model, and every worker for a large one."""
+
+from collections.abc import Sequence
+
+from speechgrid_coordinator.systems.frames import Frames
+from speechgrid_coordinator.systems.recogniser import Recogniser
+from speechgrid_shared.jobs import Input, Job
+from speechgrid_shared.kinds.features import Speech
+from speechgrid_shared.kinds.training import Accumulate, Combine, SystemSpec, Train, Update
+from speechgrid_shared.subsets import Subset
+
+FAN_IN = 12  # statistics that one job adds up
+SMALL_MODEL = 5.0  # seconds of training that are not worth spreading
+MANY_MODELS = 64  # with more models than this, a job for each fills a cluster
+
+
+def trained(
+    recogniser: Recogniser,
+    frames: Frames,
+    lexicon: Input | None,
+    label: str,
+    subset: Subset = Subset(),
+    *,
+    among: int = 1,
+    start: Input | None = None,
+) -> Job:
+    """`among` is how many such models the experiment trains."""
+    system, passes = recogniser.spec(frames.features, lexicon), recogniser.passes()
+    cost = recogniser.training_cost(frames.corpus.seconds)
+    if len(frames.sets) == 1 or cost < SMALL_MODEL or among > MANY_MODELS:
+        whole = Train(system, passes, frames.bundle, frames.corpus.within(subset), start)
+        return Job(whole, stage="train", label=label, cost=cost)
+    sets = [frames.speech(own, subset) for own in frames.sets]
+    return spread_training(system, passes, sets, label, cost, start)
+
+
+def spread_training(
+    system: SystemSpec, passes: int, sets: Sequence[Speech], label: str, cost: float, start: Input | None = None
+) -> Job:
+    """In each pass, a job accumulates each set's statistics, a tree adds them up, and its root updates."""
+    model = start
+    accumulated: Sequence[Job] = []
+    for number in range(passes):
+        name = f"{label}, pass {number + 1} of {passes}"
+        accumulated = [
+            Job(
+                Accumulate(system, number, model, speech, accumulated[at] if number else None),
+                stage="train",
+                label=name,
+                cost=cost / passes / len(sets),
+                scratch=True,
+            )
+            for at, speech in enumerate(sets)
+        ]
+        statistics: list[Input] = list(accumulated)
+        while len(statistics) > FAN_IN:
+            groups = (statistics[first : first + FAN_IN] for first in range(0, len(statistics), FAN_IN))
+            statistics = [
+                Job(Combine(system, number, group), stage="train", label=name, cost=0.05, scratch=True)
+                for group in groups
+            ]
+        update = Update(system, number, model, statistics)
+        model = Job(update, stage="train", label=name, cost=0.05, scratch=number < passes - 1)
+    assert isinstance(model, Job)
+    return model

@@ -52,6 +52,10 @@ class CutSet:
         return sorted({speaker for shard in self.shards for speaker in shard.summary.speakers})
 
     @cached_property
+    def size(self) -> int:
+        return sum(shard.summary.cuts for shard in self.shards)
+
+    @cached_property
     def seconds(self) -> float:
         return sum(shard.summary.seconds for shard in self.shards)
 
@@ -63,7 +67,7 @@ class CutSet:
     @property
     def running(self) -> bool:
         """Whether any cut has several words."""
-        return self.words.total() > sum(shard.summary.cuts for shard in self.shards)
+        return self.words.total() > self.size
 
     @property
     def untimed(self) -> bool:
@@ -72,7 +76,7 @@ class CutSet:
     def counts(self) -> dict[str, int | float]:
         return {
             "speakers": len(self.speakers),
-            "recordings": sum(shard.summary.cuts for shard in self.shards),
+            "recordings": self.size,
             "minutes": round(self.seconds / 60, 1),
             "bad recordings left out": self.left_out,
         }

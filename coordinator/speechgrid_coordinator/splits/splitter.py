@@ -15,7 +15,7 @@ from speechgrid_shared.errors import SettingError
 from speechgrid_shared.kinds.corpora import Apart, Chosen, Folds, Holdout, LeaveOneOut, Sample, Split
 from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
-from speechgrid_shared.subsets import EVERY_FOLD, Subset
+from speechgrid_shared.subsets import EVERY_FOLD
 
 MOST_FOLDS = 1000
 DUPLICATE = "duplicate"
@@ -60,8 +60,8 @@ def _assign(job: Split, items: Sequence[Item], store: Store) -> tuple[dict[str, 
     """Each fold's held-out items, and the tested items that are in other shards."""
     places: Places
     match job.rule:
-        case Apart(tested):
-            return {ONLY_FOLD: {}}, list(read_items(job, tested, Subset(), store, by_word=False))
+        case Apart(tested, within):
+            return {ONLY_FOLD: {}}, list(read_items(job, tested, within, store, by_word=False))
         case Chosen():
             places = rules.chosen(items, job.rule)
         case LeaveOneOut():

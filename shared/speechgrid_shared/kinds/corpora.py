@@ -85,6 +85,7 @@ class Apart(msgspec.Struct, frozen=True, tag=True):
     """One fold, which is tested on other shards: those of this bundle."""
 
     tested: Input
+    within: Subset = Subset()
 
 
 class Sample(msgspec.Struct, frozen=True, tag=True):

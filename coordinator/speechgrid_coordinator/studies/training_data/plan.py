@@ -4,156 +4,177 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from statistics import mean
 
-from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
-from speechgrid_coordinator.corpora.dictionary import read_dictionary
-from speechgrid_coordinator.outcome import Cell, Labels, Outcome, Plan
-from speechgrid_coordinator.studies.aligning import (
-    check_enough,
-    failure_notes,
-    misfits,
-    read_alignments,
-    spoken_lexicon,
-)
-from speechgrid_coordinator.systems.features import Features
-from speechgrid_coordinator.studies.phones import alignment, phone_model, sentence_clips
-from speechgrid_coordinator.studies.speech import (
-    Clip,
-    Frames,
-    audio_of,
-    check_lengths,
-    data_counts,
-    with_rate,
-    word_clips,
-)
+from speechgrid_coordinator.cuts.cut_set import CutSet
+from speechgrid_coordinator.grid.plans import Plan
+from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
 from speechgrid_coordinator.studies.training_data.scenarios import Dictionary, Scenarios
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
-from speechgrid_coordinator.studies.training_data.speakers import Division, divide, drawn, support_pool
+from speechgrid_coordinator.studies.training_data.speakers import Division, divide, drawn, support_pool, targets_in
 from speechgrid_coordinator.studies.vocabulary import require_pronunciations
+from speechgrid_coordinator.systems.aligner import aligned, check_enough, failure_notes, unalignable
+from speechgrid_coordinator.systems.features import Features
+from speechgrid_coordinator.systems.frames import Frames, with_rate
+from speechgrid_coordinator.systems.gmm_hmm import PhoneHmm
+from speechgrid_coordinator.systems.lexicons import Pronunciations
+from speechgrid_coordinator.systems.training import trained
+from speechgrid_shared.cuts import LONGEST_WORD, Cut
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.store import Store
 
-NOTES = [
-    "All phone timings are model-labelled, by an aligner trained on the scenario's support speakers alone.",
-    "Normalising by speaker uses the mean and variance of the target's test words, without their labels.",
-]
+Groups = dict[tuple[int, int], CutSet]  # of support speakers, by their count and the draw
+
+ALIGNER_NOTE = "All phone timings are model-labelled, by an aligner trained on the scenario's support speakers."
 PHONE_HMM_NOTE = (
-    "phone-hmm also fits fMLLR and MAP to its own guesses of the test words. With support, it adapts to "
-    "the adaptation set by MAP; without, it is trained on that set."
+    "With support, phone-hmm adapts to the adaptation set by MAP; without, it is trained on that set. It also "
+    "fits fMLLR and MAP to its own guesses of the test words."
 )
+CMVN_NOTES = {
+    "speaker": "The target's test words are used together, without their labels, to take out their mean and variance.",
+    "recording": "The test words of a recording are used together, without their labels, to take out their mean and variance.",
+}
+MOST_NAMED = 30
 
 
-def plan(settings: TrainingData, corpora: Mapping[str, Corpus], store: Store) -> Plan[Outcome]:
+def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) -> Plan[Outcome]:
     support, target = corpora[settings.support.corpus], corpora[settings.target.corpus]
-    dictionary = _dictionary(settings, support, target)
-    divisions = divide(settings.target, target, set(dictionary.long_words))
-    _check_listed([clip for division in divisions for clip in division.listed_words], dictionary)
-    pool = support_pool(settings.support, support, target, divisions)
-
-    spoken = sentence_clips(support.utterances)
-    target_speech = sentence_clips(target.utterances) if target is not support else []
-    plain = Frames([*spoken, *target_speech], with_rate(Features.model_validate({}), support, target))
+    targets = targets_in(settings.target, target)
+    dictionary = yield from _dictionary(settings, support, target, targets, store)
+    divisions = divide(settings.target, target, targets, dictionary.long_words, store)
+    _check_listed([word for division in divisions for word in division.listed_words], dictionary)
+    pool = yield from support_pool(settings.support, support, target.of_speakers(targets), store)
     groups = {
-        (count, draw): [clip for clip in spoken if clip.utterance.speaker in speakers]
+        (count, draw): support.of_speakers(drawn(pool, count, settings.seed, draw))
         for count, draw in product(settings.support.speakers, range(settings.support.draws))
-        for speakers in [drawn(pool, count, settings.seed, draw)]
     }
-    for clips in groups.values():
-        check_enough(clips, "draw more support speakers", "support", "speakers")
-    aligners = {
-        group: phone_model(clips, plain, dictionary.lexicon, f"aligner of {group[0]} speakers")
-        for group, clips in groups.items()
-    }
-    best_aligner = aligners[max(settings.support.speakers), 0]
-    tests, failed = yield from _test_words(settings, divisions, dictionary, best_aligner, plain, store)
 
+    plain, aligners = with_rate(Features.model_validate({}), support, target), {}
+    for (count, draw), group in groups.items():
+        check_enough(group.seconds, "draw more support speakers", "support", "speakers")
+        frames, label = Frames(group, plain, "sentences"), f"aligner of {count} speakers"
+        aligners[count, draw] = trained(PhoneHmm(), frames, dictionary.spoken, label, among=len(groups))
+    best_aligner = aligners[max(settings.support.speakers), 0]
+    tests, failed = yield from _test_words(settings, divisions, target, dictionary, best_aligner, plain, store)
+    adaptation = {
+        own.speaker: {name: target.of_cuts(cuts, store) for name, cuts in own.adaptation.items()}
+        for own in divisions
+    }
     minutes = {
-        name: round(mean(sum(each.seconds for each in own.adaptation[name]) for own in divisions) / 60, 1)
+        name: round(mean(own[name].seconds for own in adaptation.values()) / 60, 1)
         for name in settings.target.adaptation
     }
+
     cells, jobs, alignments = [], [], []
-    for features in settings.features:
+    for features, (count, draw), speaker in product(settings.features, groups, targets):
         name = features.name(settings.features)
-        frames = Frames([*spoken, *target_speech], with_rate(features, support, target))
-        frames.add([clip for words in tests.values() for clip in words])
-        for ((count, draw), clips), division in product(groups.items(), divisions):
-            adaptation = {name: sentence_clips(own) for name, own in division.adaptation.items()}
-            label = f"{name}, {division.speaker}: {count}" + f" (draw {draw + 1})" * (
-                settings.support.draws > 1
-            )
-            test, aligner = tests[division.speaker], aligners[count, draw]
-            scenarios = Scenarios(
-                settings, dictionary, clips, adaptation, test, frames, aligner, plain, label
-            )
-            alignments += scenarios.alignments if set(settings.recognisers) != {"phone-hmm"} else []
-            for ((with_support, adapted), recogniser, pruning, share), job in scenarios.jobs():
-                labels: Labels = {
-                    "support": count * with_support,
-                    "adaptation": adapted or "none",
-                    "minutes": minutes[adapted] if adapted else 0.0,
-                    "aligned_with": count if adapted else 0,
-                    "features": name,
-                    "recogniser": recogniser,
-                    "pruning": pruning,
-                    "share": share,
-                    "draw": draw,
-                    "target": division.speaker,
-                }
-                cells.append(Cell(labels, job.key))
-                jobs.append(job)
-    yield [*jobs, *alignments]
+        label = f"{name}, {speaker}: {count}" + (f" (draw {draw + 1})" if settings.support.draws > 1 else "")
+        scenarios = Scenarios(
+            settings,
+            dictionary,
+            groups[count, draw],
+            adaptation[speaker],
+            tests[speaker],
+            with_rate(features, support, target),
+            aligners[count, draw],
+            plain,
+            label,
+        )
+        alignments += scenarios.alignments
+        for ((with_support, adapted), recogniser, pruning, share), job in scenarios.jobs():
+            labels: Labels = {
+                "support": count if with_support else 0,
+                "adaptation": adapted or "none",
+                "minutes": minutes[adapted] if adapted else 0.0,
+                "aligned_with": count if adapted else 0,
+                "features": name,
+                "recogniser": recogniser,
+                "pruning": pruning,
+                "share": share,
+                "draw": draw,
+                "target": speaker,
+            }
+            cells.append(Cell(labels, job.key))
+            jobs.append(job)
+    causes = causes_of([*jobs, *alignments], (yield [*jobs, *alignments]))
 
     for job in alignments:
-        failed |= misfits(job, store) if store.has(job.key) else {}
-    tested = [clip for words in tests.values() for clip in words]
-    counts = {f"support {name}": value for name, value in data_counts(support).items()}
-    counts |= {f"target {name}": value for name, value in data_counts(target).items()}
-    counts |= {"test words": len(tested), "dictionary words": len(dictionary.vocabulary)}
-    notes = [*failure_notes(failed), *NOTES, *[PHONE_HMM_NOTE] * ("phone-hmm" in settings.recognisers)]
-    details = {"vocabulary": len(dictionary.vocabulary), "shares": settings.share}
-    return Outcome(cells, counts, notes, audio_of(tested), details)
+        failed |= {} if job.key in causes else store.summary(job.key)["unalignable"]
+    counts = _counts(groups, minutes, tests, support, target)
+    counts |= {"dictionary words": len(dictionary.ranked_words), "sample rate": plain.sample_rate or 0}
+    notes = [*failure_notes(dict(sorted(failed.items()))), *_notes(settings, groups)]
+    details = {"vocabulary": len(dictionary.ranked_words), "shares": settings.share, "failures": causes}
+    details["support speakers"] = {f"{count}, draw {draw + 1}": own.only for (count, draw), own in groups.items()}
+    sources = [source for words in tests.values() for source in words.sources()]
+    return Outcome(cells, counts, notes, details=details, sources=sources)
 
 
-def _dictionary(settings: TrainingData, support: Corpus, target: Corpus) -> Dictionary:
-    said = (word for utterance in target.utterances for word in utterance.words)
-    words = sorted(read_dictionary(settings.dictionary) if settings.dictionary else set(said))
-    lexicon = spoken_lexicon([support, target], settings.dictionary, words)
-    vocabulary = [word for word in words if word in lexicon]
-    long_words = [word for word in vocabulary if len(lexicon[word][0]) >= settings.target.min_phones]
-    return Dictionary(lexicon, vocabulary, long_words)
+def _dictionary(
+    settings: TrainingData, support: CutSet, target: CutSet, targets: Sequence[str], store: Store
+) -> Plan[Dictionary]:
+    source = Pronunciations([support, target], settings.dictionary, store)
+    words = sorted(source.dictionaries[0] if settings.dictionary else target.words)
+    others = support.of_speakers(set(support.speakers).difference(targets))
+    lexicon = yield from source.of_all_spoken(others, extra=words)
+    return Dictionary.of(lexicon, [word for word in words if word in lexicon], settings.target.min_phones, store)
 
 
-def _check_listed(words: Sequence[Clip], dictionary: Dictionary) -> None:
-    ranked = {word: dictionary.lexicon[word] for word in dictionary.vocabulary}
+def _check_listed(words: Sequence[Cut], dictionary: Dictionary) -> None:
     remedy = "a test word must be among the words to rank"
-    require_pronunciations((clip.words[0] for clip in words), ranked, remedy, "target", "test")
-    check_lengths(words, "target", "test")
+    require_pronunciations((cut.words[0] for cut in words), dictionary.ranked_words, remedy, "target", "test")
+    for word in words:
+        if word.seconds > LONGEST_WORD:
+            cause = f"'{word.words[0]}' in {word.id} lasts {word.seconds:.0f} s"
+            raise SettingError(f"{cause}, and a word may last at most {LONGEST_WORD:.0f}", "target", "test")
 
 
 def _test_words(
     settings: TrainingData,
     divisions: Sequence[Division],
+    target: CutSet,
     dictionary: Dictionary,
     aligner: Job,
-    frames: Frames,
+    features: Features,
     store: Store,
-) -> Plan[tuple[dict[str, list[Clip]], dict[str, str]]]:
-    """Each target's test words. Those with no timings are cut once, so all scenarios test the same."""
+) -> Plan[tuple[dict[str, CutSet], dict[str, str]]]:
+    """Each target's test words, and what did not align. They are cut once, so all scenarios test the same."""
     if not isinstance(count := settings.target.test, int):
-        return {division.speaker: division.listed_words for division in divisions}, {}
-    untimed = ([each for each in division.held_out if not word_clips([each])] for division in divisions)
-    shards = [clips for utterances in untimed if (clips := sentence_clips(utterances))]
-    jobs = [alignment(aligner, shard, frames, dictionary.lexicon) for shard in shards]
-    if jobs:
-        yield jobs
-    aligned = read_alignments(shards, jobs, frames.front_end, store)
-    timed: dict[str, Utterance] = {utterance.id: utterance for utterance in aligned.utterances}
-    long_words, tests = set(dictionary.long_words), {}
-    for division in divisions:
-        words = word_clips(timed.get(each.id, each) for each in division.held_out)
-        tests[division.speaker] = [clip for clip in words if clip.words[0] in long_words][-count:]
-        if not tests[division.speaker]:
-            raise SettingError(
-                f"none of the held-out recordings of '{division.speaker}' aligned", "target", "test"
-            )
-    return tests, aligned.failed
+        return {own.speaker: target.of_cuts(own.listed_words, store) for own in divisions}, {}
+    held_out = target.of_cuts((cut for own in divisions for cut in own.held_out), store)
+    if held_out.untimed:
+        held_out = yield from aligned(held_out, aligner, Frames(held_out, features, "utterances"), store)
+    tests = {}
+    for own in divisions:
+        utterances = sorted(held_out.of_speakers([own.speaker]).read(store), key=lambda cut: cut.id)
+        words = [word for cut in utterances for word in cut.divided("words")]
+        if not (testable := [word for word in words if word.words[0] in dictionary.long_words]):
+            raise SettingError(f"none of the held-out recordings of '{own.speaker}' aligned", "target", "test")
+        tests[own.speaker] = target.of_cuts(testable[-count:], store)
+    return tests, unalignable(held_out)
+
+
+def _counts(
+    groups: Groups, minutes: Mapping[str, float], tests: Mapping[str, CutSet], support: CutSet, target: CutSet
+) -> dict[str, int | float]:
+    """Of the speech that is used, which is seldom a whole corpus. Minutes are means over draws and targets."""
+    counts: dict[str, int | float] = {}
+    for count in dict.fromkeys(count for count, _ in groups):
+        seconds = mean(group.seconds for (size, _), group in groups.items() if size == count)
+        counts[f"minutes of {count} support speakers"] = round(seconds / 60, 1)
+    counts["target speakers"] = len(tests)
+    counts |= {f"minutes of the adaptation set {name}": amount for name, amount in minutes.items()}
+    counts["test words"] = sum(words.size for words in tests.values())
+    counts["bad recordings left out"] = sum({each.name: each.left_out for each in (support, target)}.values())
+    return counts
+
+
+def _notes(settings: TrainingData, groups: Groups) -> list[str]:
+    notes = [ALIGNER_NOTE]
+    notes += dict.fromkeys(CMVN_NOTES[each.normalise] for each in settings.features if each.normalise != "none")
+    if "phone-hmm" in settings.recognisers:
+        notes.append(PHONE_HMM_NOTE)
+    for (count, draw), group in groups.items():
+        if not draw:
+            names = ", ".join(group.speakers[:MOST_NAMED]) + (" and others" if count > MOST_NAMED else "")
+            which = " of the first draw" if settings.support.draws > 1 else ""
+            notes.append(f"The {count} support speakers{which} are {names}.")
+    return notes

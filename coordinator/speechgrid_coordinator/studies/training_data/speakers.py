@@ -1,106 +1,122 @@
 """Whose speech does what: the support speakers, and each target's adaptation sets and test words."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
-from speechgrid_coordinator.corpora.lists import read_recording_list, read_word_table
+from speechgrid_coordinator.corpora.lists import Recordings, read_recording_list, read_word_table
 from speechgrid_coordinator.corpora.selection import comparable
-from speechgrid_coordinator.studies.aligning import too_long
-from speechgrid_coordinator.studies.shuffling import shuffled
-from speechgrid_coordinator.studies.speech import Clip
+from speechgrid_coordinator.cuts.cut_set import CutSet
+from speechgrid_coordinator.grid.plans import Plan
+from speechgrid_coordinator.splits.folds import make_split
+from speechgrid_coordinator.splits.guard import AudioIndex
+from speechgrid_coordinator.splits.shuffling import shuffled
 from speechgrid_coordinator.studies.training_data.settings import Support, Target
+from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut
 from speechgrid_shared.errors import SettingError, none_of
+from speechgrid_shared.kinds.corpora import Apart, Split
+from speechgrid_shared.store import Store
+from speechgrid_shared.subsets import Subset
 
 
 class Division(NamedTuple):
     """One target speaker's speech."""
 
     speaker: str
-    adaptation: dict[str, list[Utterance]]
-    listed_words: list[Clip]
-    held_out: list[Utterance]  # where the test words are to be found, if none are listed
+    adaptation: dict[str, list[Cut]]
+    listed_words: list[Cut]
+    held_out: list[Cut]  # where the test words are to be found, if none are listed
 
 
-class _Stretches:
-    """Answers whether a clip shares any audio with some others. Copies of a file count as that file."""
-
-    def __init__(self, clips: Iterable[Clip]):
-        self._by_file: dict[str, list[Clip]] = defaultdict(list)
-        for clip in clips:
-            self._by_file[clip.utterance.audio.digest].append(clip)
-
-    def overlap(self, utterance: Utterance) -> bool:
-        others = self._by_file.get(utterance.audio.digest, ())
-        return any(other.start < utterance.end and utterance.start < other.end for other in others)
+def targets_in(settings: Target, corpus: CutSet) -> list[str]:
+    speakers = {comparable("speaker", name): name for name in corpus.speakers}
+    if settings.speakers is None and len(speakers) > 1:
+        cause = f"the corpus '{corpus.name}' has {len(speakers)} speakers, such as {', '.join(corpus.speakers[:5])}"
+        raise SettingError(f"{cause}; name the targets under 'speakers'", "target")
+    for name in settings.speakers or ():
+        if comparable("speaker", name) not in speakers:
+            raise SettingError(none_of(name, speakers.values(), "speaker"), "target", "speakers")
+    return list(dict.fromkeys(speakers[comparable("speaker", name)] for name in settings.speakers or speakers))
 
 
-def divide(settings: Target, corpus: Corpus, testable: Collection[str]) -> list[Division]:
-    """`testable` are the words that may be held out."""
+def divide(
+    settings: Target, corpus: CutSet, targets: Sequence[str], testable: Collection[str], store: Store
+) -> list[Division]:
+    """`testable` are the words that may be held out. Only the targets' own words are ever in memory."""
     if "none" in settings.adaptation:
-        raise SettingError(
-            "'none' is what the tables call no adaptation; choose another name", "target", "adaptation"
-        )
-    if overlong := too_long(each for each in corpus.utterances if not each.word_spans):
-        cause = f"{', '.join(list(overlong)[:3])} cannot be aligned, being {next(iter(overlong.values()))}"
+        cause = "'none' is what the tables call no adaptation; choose another name"
+        raise SettingError(cause, "target", "adaptation")
+    files = any(isinstance(source, Path) for source in (settings.test, *settings.adaptation.values()))
+    read = (corpus if files else corpus.of_speakers(targets)).read(store)  # a list may name other speakers
+    cuts = [cut if cut.speaker in targets else replace(cut, words=(), word_spans=(), text="") for cut in read]
+    cuts.sort(key=lambda cut: (cut.speaker, cut.id))
+    if overlong := [cut.id for cut in cuts if cut.words and not cut.word_spans and cut.seconds > LONGEST_ALIGNED]:
+        cause = f"{', '.join(overlong[:3])} cannot be aligned, being longer than {LONGEST_ALIGNED:.0f} s"
         raise SettingError(f"{cause}; cut such recordings up, or 'exclude' them", "target", "corpus")
+
+    recordings = Recordings(corpus.name, cuts, corpus.encoding)
     lists = {
-        name: read_recording_list(source, corpus)
+        name: read_recording_list(source, recordings)
         for name, source in settings.adaptation.items()
         if isinstance(source, Path)
     }
-    table = read_word_table(settings.test, corpus) if isinstance(settings.test, Path) else []
-    divisions = []
-    for speaker in _targets(settings, corpus):
-        own = [each for each in corpus.utterances if each.speaker == speaker and each.words]
-        listed = {
-            name: [each for each in chosen if each.speaker == speaker] for name, chosen in lists.items()
-        }
-        words = [
-            Clip(each, span.start, span.end, (span.label,)) for each, span in table if each.speaker == speaker
-        ]
-        held_out = []
-        if isinstance(settings.test, int):
-            taken = _Stretches(Clip.whole(each) for chosen in listed.values() for each in chosen)
-            held_out = _last_with(
-                [each for each in own if not taken.overlap(each)], settings.test, testable, speaker
-            )
-        elif not words:
-            raise SettingError(
-                f"{settings.test.name} has no word of the speaker '{speaker}'", "target", "test"
-            )
+    words = read_word_table(settings.test, recordings) if isinstance(settings.test, Path) else []
 
-        tested = _Stretches([*words, *map(Clip.whole, held_out)])
-        free = [each for each in own if not tested.overlap(each)]
-        adaptation = {
-            name: _checked(listed[name], tested, name, speaker)
-            if isinstance(source, Path)
-            else _first(free, source, name, speaker)
-            for name, source in settings.adaptation.items()
-        }
-        divisions.append(Division(speaker, adaptation, words, held_out))
-    return divisions
+    def own(speaker: str, some: Sequence[Cut]) -> list[Cut]:
+        return [cut for cut in some if cut.speaker == speaker]
+
+    return [
+        _division(
+            settings,
+            speaker,
+            own(speaker, cuts),
+            {name: own(speaker, listed) for name, listed in lists.items()},
+            own(speaker, words),
+            testable,
+        )
+        for speaker in targets
+    ]
 
 
-def support_pool(
-    settings: Support, corpus: Corpus, target: Corpus, divisions: Sequence[Division]
-) -> list[str]:
+def _division(
+    settings: Target,
+    speaker: str,
+    cuts: list[Cut],
+    lists: dict[str, list[Cut]],
+    words: list[Cut],
+    testable: Collection[str],
+) -> Division:
+    held_out = []
+    if isinstance(settings.test, int):
+        taken = AudioIndex(cut for listed in lists.values() for cut in listed)
+        held_out = _last_with([cut for cut in cuts if not taken.overlaps(cut)], settings.test, testable, speaker)
+    elif not words:
+        raise SettingError(f"{settings.test.name} has no word of the speaker '{speaker}'", "target", "test")
+    tested = AudioIndex([*words, *held_out])
+    free = [cut for cut in cuts if not tested.overlaps(cut)]
+    adaptation = {
+        name: _checked(lists[name], tested, name, speaker)
+        if isinstance(source, Path)
+        else _first(free, source, name, speaker)
+        for name, source in settings.adaptation.items()
+    }
+    return Division(speaker, adaptation, words, held_out)
+
+
+def support_pool(settings: Support, corpus: CutSet, targets: CutSet, store: Store) -> Plan[list[str]]:
     """The speakers who may be drawn: not a target, under that name or in the same audio."""
-    targets = {division.speaker for division in divisions}
-    theirs = _Stretches(Clip.whole(each) for each in target.utterances if each.speaker in targets)
-    barred = targets | {each.speaker for each in corpus.utterances if theirs.overlap(each)}
-    suitable = (
-        each for each in corpus.utterances if each.words and settings.sex in (None, each.fields.get("sex"))
-    )
-    pool = sorted({each.speaker for each in suitable} - barred)
+    barred = set(targets.speakers)
+    if set(corpus.speakers) - barred:
+        rule = Apart(targets.bundle, targets.within(Subset()))
+        (fold,), _ = yield from make_split(Split(corpus.bundle, rule), store, "support")
+        barred.update(fold.summary.duplicates)
+    pool = [name for name in corpus.speakers if name not in barred and settings.sex in (None, corpus.sexes.get(name))]
     if len(pool) < max(settings.speakers):
         which = f" known to be of sex {settings.sex}" if settings.sex else ""
         cause = f"the corpus '{corpus.name}' has only {len(pool)} speakers{which} besides the targets"
-        raise SettingError(
-            f"{max(settings.speakers)} support speakers are wanted, but {cause}", "support", "speakers"
-        )
+        wanted = f"{max(settings.speakers)} support speakers are wanted"
+        raise SettingError(f"{wanted}, but {cause}", "support", "speakers")
     return pool
 
 
@@ -109,23 +125,9 @@ def drawn(pool: Sequence[str], count: int, seed: int, draw: int) -> set[str]:
     return set(shuffled(pool, seed, draw)[:count])
 
 
-def _targets(settings: Target, corpus: Corpus) -> list[str]:
-    speakers = {comparable("speaker", each.speaker): each.speaker for each in corpus.utterances}
-    if settings.speakers is None and len(speakers) > 1:
-        some = ", ".join(list(speakers.values())[:5])
-        cause = f"the corpus '{corpus.name}' has {len(speakers)} speakers, such as {some}"
-        raise SettingError(f"{cause}; name the targets under 'speakers'", "target")
-    for name in settings.speakers or ():
-        if comparable("speaker", name) not in speakers:
-            raise SettingError(none_of(name, speakers.values(), "speaker"), "target", "speakers")
-    return list(
-        dict.fromkeys(speakers[comparable("speaker", name)] for name in settings.speakers or speakers)
-    )
-
-
 def _last_with(
-    utterances: Sequence[Utterance], count: int, testable: Collection[str], speaker: str
-) -> list[Utterance]:
+    utterances: Sequence[Cut], count: int, testable: Collection[str], speaker: str
+) -> list[Cut]:
     found = 0
     for first in reversed(range(len(utterances))):
         found += sum(word in testable for word in utterances[first].words)
@@ -135,7 +137,7 @@ def _last_with(
     raise SettingError(f"{count} test words are wanted, but {cause}", "target", "test")
 
 
-def _first(utterances: Sequence[Utterance], seconds: float, name: str, speaker: str) -> list[Utterance]:
+def _first(utterances: Sequence[Cut], seconds: float, name: str, speaker: str) -> list[Cut]:
     total = 0.0
     for count, utterance in enumerate(utterances, 1):
         total += utterance.seconds
@@ -145,12 +147,12 @@ def _first(utterances: Sequence[Utterance], seconds: float, name: str, speaker: 
     raise SettingError(f"{seconds / 60:g} minutes are wanted, but {cause}", "target", "adaptation", name)
 
 
-def _checked(utterances: list[Utterance], tested: _Stretches, name: str, speaker: str) -> list[Utterance]:
+def _checked(utterances: list[Cut], tested: AudioIndex[Cut], name: str, speaker: str) -> list[Cut]:
     if not utterances:
         raise SettingError(
             f"the list has no recording of the speaker '{speaker}'", "target", "adaptation", name
         )
-    if leaks := [each.id for each in utterances if tested.overlap(each)]:
+    if leaks := [each.id for each in utterances if tested.overlaps(each)]:
         cause = f"{len(leaks)} of its recordings hold test words, such as {', '.join(leaks[:3])}"
         raise SettingError(f"the adaptation set overlaps the test: {cause}", "target", "adaptation", name)
     return utterances

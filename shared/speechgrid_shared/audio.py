@@ -1,70 +1,153 @@
-"""Reading stretches of audio as mono samples at one rate."""
+"""Audio for every side: what a file holds, and stretches of it as mono samples at one rate."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
-from typing import IO
+from contextlib import contextmanager
+from typing import IO, NamedTuple
 
 import numpy as np
-import soundfile
 import soxr
 
+from speechgrid_shared.decoders import BLOCK, BadAudio, Decoder, UnknownFormat, decoder
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.front_end import samples_in
 
 INT16_SCALE = np.float32(32768)  # the scale that python_speech_features expects
-SEEK_GAP = 30.0  # seconds; across a shorter gap we decode on, as seeking in compressed audio is slow
-LONGEST_READ = 120.0  # seconds; bounds memory on long recordings
+MAX_HOURS = 3
+RATES = range(2000, 384_001)
+DITHER = 2 / 32768  # from peak to peak; audio that never moves by more is silent
+LOUDEST = 2.0**24  # larger samples overflow a power spectrum
+WINDOW = 4096  # frames; a fingerprint is made of four
 
 Stretch = tuple[int | None, float, float]  # channel (None mixes them down), start and end in seconds
 
 
-class _BadSamples(Exception):
-    pass
+class Probe(NamedTuple):
+    rate: int
+    channels: int
+    seconds: float
+    sound: str  # a fingerprint that copies share, whatever their name, header or lossless container
+    silent: Sequence[int]  # which of the stretches that were asked about hold no sound
 
 
 def read_stretches(file: IO[bytes], stretches: Sequence[Stretch], rate: int) -> Iterator[np.ndarray]:
+    """Each stretch on the int16 scale, as far as the file goes. They are read fastest in order of time."""
+    with _decoding(file) as audio:
+        for channel, start, end in stretches:
+            first, last = samples_in(start, audio.rate), samples_in(end, audio.rate)
+            blocks = (_mono(block, channel) * INT16_SCALE for block in _blocks(audio, first, last))
+            if audio.rate != rate:
+                blocks = _resampled(blocks, audio.rate, rate)
+            samples = bytearray()  # grows in place, where joining the blocks would hold them twice
+            for block in blocks:
+                samples += block.data
+            yield np.frombuffer(samples, np.float32)
+
+
+def sample_rate(file: IO[bytes]) -> int:
+    with _decoding(file) as audio:
+        return audio.rate
+
+
+def probe(file: IO[bytes], stretches: Sequence[Stretch] = ()) -> Probe:
+    """Refuses a file that is of no use, while decoding as little of it as can tell."""
+    with _decoding(file) as audio:
+        _check_size(audio)
+        audio.check_whole()
+        if audio.floating:
+            for _ in _blocks(audio, 0, audio.frames):
+                pass
+        onset = _first_sound(audio, None, 0, audio.frames)
+        if onset is None:
+            raise BadAudio("is silent")
+        sound = _fingerprint(audio, onset)
+        silent = [index for index, stretch in enumerate(stretches) if _is_silent(audio, stretch)]
+        return Probe(audio.rate, audio.channels, audio.frames / audio.rate, sound, silent)
+
+
+@contextmanager
+def _decoding(file: IO[bytes]) -> Iterator[Decoder]:
+    name = getattr(file, "name", None)
     try:
-        with soundfile.SoundFile(file) as sound:
-            for run in _runs(stretches):
-                for samples in _read_run(sound, run):
-                    yield (
-                        samples
-                        if sound.samplerate == rate
-                        else soxr.resample(samples, sound.samplerate, rate)
-                    )
-    except (soundfile.LibsndfileError, _BadSamples) as error:
-        cause = getattr(error, "error_string", error)
-        raise InputError(f"the audio cannot be decoded: {cause}", file.name) from error
+        with decoder(file) as audio:
+            yield audio
+    except UnknownFormat:
+        raise InputError(_why_unknown(file), name) from None
+    except BadAudio as error:
+        raise InputError(str(error), name) from None
 
 
-def _runs(stretches: Sequence[Stretch]) -> list[list[Stretch]]:
-    """Group neighbouring stretches, so that each group is one read."""
-    runs: list[list[Stretch]] = []
-    for stretch in stretches:
-        _, start, end = stretch
-        near = runs and runs[-1][0][1] <= start <= runs[-1][-1][2] + SEEK_GAP
-        if not near or end - runs[-1][0][1] > LONGEST_READ:
-            runs.append([])
-        runs[-1].append(stretch)
-    return runs
+def _why_unknown(file: IO[bytes]) -> str:
+    file.seek(0)
+    head = file.read(1024)
+    if not head:
+        return "is empty"
+    if head.startswith(b"NIST_1A") and b"shorten" in head:
+        return "is SPHERE compressed with shorten; convert it with sph2pipe"
+    if head.startswith(b"version https://git-lfs"):
+        return "is a Git LFS pointer, not the audio; run git lfs pull"
+    return "is damaged, or in a format that cannot be read; WAV, FLAC, Ogg, MP3, M4A, WebM and SPHERE can"
 
 
-def _read_run(sound: soundfile.SoundFile, run: list[Stretch]) -> Iterator[np.ndarray]:
-    rate = sound.samplerate
-    first, last = (
-        min(samples_in(run[0][1], rate), sound.frames),
-        samples_in(max(end for *_, end in run), rate),
-    )
-    if 0 <= first - sound.tell() <= SEEK_GAP * rate:
-        first = sound.tell()
-    else:
-        sound.seek(first)
-    block = sound.read(max(last - first, 0), dtype="float32", always_2d=True)
-    if first + len(block) < min(last, sound.frames) - rate // 2:
-        raise _BadSamples("it ends sooner than its header says")
-    if not np.isfinite(block).all():
-        raise _BadSamples("it holds samples that are not numbers")
-    for channel, start, end in run:
-        cut = block[samples_in(start, rate) - first : samples_in(end, rate) - first]
-        yield (
-            cut.mean(axis=1) if channel is None and sound.channels > 1 else cut[:, channel or 0]
-        ) * INT16_SCALE
+def _check_size(audio: Decoder) -> None:
+    if audio.rate not in RATES:
+        raise BadAudio(f"has a rate of {audio.rate} Hz, outside {RATES[0]} to {RATES[-1]}")
+    if not audio.frames:
+        raise BadAudio("holds no sound")
+    if (hours := audio.frames / audio.rate / 3600) > MAX_HOURS:
+        raise BadAudio(f"lasts {hours:.1f} hours; the limit is {MAX_HOURS}, so cut it up")
+
+
+def _blocks(audio: Decoder, first: int, last: int) -> Iterator[np.ndarray]:
+    size = BLOCK // audio.channels
+    for start in range(first, last, size):
+        block = audio.read(start, min(start + size, last))
+        if not len(block):
+            return
+        if audio.floating and not np.abs(block).max() <= LOUDEST:
+            raise BadAudio("holds samples that are not numbers (NaN), or are infinite or far too large")
+        yield block
+
+
+def _mono(block: np.ndarray, channel: int | None) -> np.ndarray:
+    """Channels are mixed down unless they cancel, as in opposite phase. Then the loudest is taken."""
+    channels = block.shape[1]
+    if channel is not None or channels == 1:
+        return block[:, channel or 0]
+    rows = np.ascontiguousarray(block.T)
+    mix, powers = rows.mean(axis=0), rows.var(axis=1)
+    if_unrelated = powers.mean() / channels
+    return mix if mix.var() >= if_unrelated / 2 else rows[powers.argmax()]
+
+
+def _resampled(blocks: Iterator[np.ndarray], old: int, new: int) -> Iterator[np.ndarray]:
+    stream = soxr.ResampleStream(old, new, 1)
+    yield from map(stream.resample_chunk, blocks)
+    yield stream.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+def _first_sound(audio: Decoder, channel: int | None, first: int, last: int) -> int | None:
+    """The start of the first window in which the samples move. A constant offset is no sound."""
+    for start in range(first, last, WINDOW):
+        block = audio.glance(start, min(start + WINDOW, last))
+        if len(block) and np.ptp(block if channel is None else block[:, channel], axis=0).max() > DITHER:
+            return start
+    return None
+
+
+def _is_silent(audio: Decoder, stretch: Stretch) -> bool:
+    """A stretch that the file does not have is another fault, for the caller to name."""
+    channel, start, end = stretch
+    first, last = (samples_in(min(time, audio.frames / audio.rate), audio.rate) for time in (start, end))
+    exists = 0 <= first < last and 0 <= (channel or 0) < audio.channels
+    return exists and _first_sound(audio, channel, first, last) is None
+
+
+def _fingerprint(audio: Decoder, onset: int) -> str:
+    """The length, and windows from the first sound to the end: recordings may open with the same jingle."""
+    digest = hashlib.sha256(str(audio.frames).encode())
+    final = max(audio.frames - WINDOW, onset)
+    for start in sorted({onset + (final - onset) * third // 3 for third in range(4)}):
+        if len(block := audio.glance(start, start + WINDOW)):
+            digest.update((_mono(block, None) + 0.0).tobytes())  # adding zero turns -0.0 into 0.0
+    return digest.hexdigest()[:24]

@@ -38,7 +38,9 @@ def load_corpus(name: str, settings: CorpusSettings) -> Corpus:
     found = survey(Tree(settings.path), settings, digests=True)
     if found.problems and not (settings.skip_bad and found.utterances):
         raise InputError(bad_recordings(name, found))
-    return Corpus(name, found.layout, found.utterances, len(found.problems), found.dictionary, settings.encoding)
+    return Corpus(
+        name, found.layout, found.utterances, len(found.problems), found.dictionary, settings.encoding
+    )
 
 
 @contextmanager

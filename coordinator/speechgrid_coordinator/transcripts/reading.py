@@ -1,0 +1,115 @@
+"""Reading references, hypotheses, speakers and replacements. A file's name or content tells its format."""
+
+import re
+from pathlib import Path
+
+from speechgrid_coordinator.corpora.files import read_text
+from speechgrid_coordinator.transcripts import delimited, nist
+from speechgrid_coordinator.transcripts.columns import IDS, SPEAKERS
+from speechgrid_coordinator.transcripts.json_lines import read_json
+from speechgrid_coordinator.transcripts.records import Role, Transcripts, collect
+from speechgrid_shared.errors import InputError
+
+COMMENTS = (";;", "# ")
+TIME = r"\d*[.,]\d+"
+JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+# What most lines look like in each of sclite's formats.
+SHAPES = {
+    ".ctm": re.compile(rf"\S+\s+\S+\s+{TIME}\s+{TIME}\s+\S+(?:\s+[-\d.]+)?$"),
+    ".stm": re.compile(rf"\S+\s+\w\s+\S+\s+{TIME}\s+{TIME}(?:\s|$)"),
+    ".trn": re.compile(r"(?:.*\s)?\([^()\s]+(?: -\d+)?\)$"),
+}
+NIST_READERS = {".ctm": nist.read_ctm, ".stm": nist.read_stm, ".trn": nist.read_trn}
+REPLACEMENT_HEADERS = {("from", "to"), ("old", "new"), ("find", "replace"), ("word", "replacement")}
+
+
+def read_transcripts(path: Path, role: Role, encoding: str = "utf-8") -> Transcripts:
+    found = _read_folder(path, encoding) if path.is_dir() else _read_file(path, role, encoding)
+    if not found.texts:
+        raise InputError("holds no .txt files" if path.is_dir() else "holds no transcripts", path)
+    return found
+
+
+def read_speakers(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+    """Kaldi's utt2spk, or a table of the same two columns."""
+    lines = _lines(_text(path, encoding))
+    separator = delimited.separator_of(path, lines)
+    rows = []
+    for number, (name, speaker) in delimited.pairs_of(path, lines, separator):
+        if not speaker or (separator is None and len(speaker.split()) > 1):
+            raise InputError("expected an utterance's id and one speaker", path, number)
+        if not (name.lower() in IDS and speaker.lower() in SPEAKERS):
+            rows.append((number, name, "", speaker))
+    return collect(path, rows).speakers
+
+
+def read_replacements(path: Path, encoding: str = "utf-8") -> tuple[tuple[str, str], ...]:
+    """A phrase and what to write for it on each line. A phrase alone is removed."""
+    lines = _lines(_text(path, encoding))
+    separator = delimited.separator_of(path, lines)
+    rules: dict[str, str] = {}
+    for number, (phrase, target) in delimited.pairs_of(path, lines, separator):
+        if not phrase or (separator is None and len(target.split()) > 1) or re.search("[-=]>", target):
+            raise InputError("expected a phrase, a tab, and what to write for it", path, number)
+        if number == lines[0][0] and (phrase.lower(), target.lower()) in REPLACEMENT_HEADERS:
+            continue
+        if rules.setdefault(phrase, target) != target:
+            raise InputError(f"'{phrase}' is already replaced by '{rules[phrase]}'", path, number)
+    return tuple(rules.items())
+
+
+def _read_file(path: Path, role: Role, encoding: str) -> Transcripts:
+    text, suffix = _text(path, encoding), path.suffix.lower()
+    if suffix in (".json", ".jsonl", ".ndjson") or JSON.match(text):
+        return read_json(path, text, role)
+    if suffix not in NIST_READERS and (table := delimited.read_headed(path, role, encoding)):
+        return table
+    lines = _lines(text)
+    if suffix not in (*NIST_READERS, ".tsv", ".csv"):
+        sample = [line.strip() for _, line in lines[: delimited.SAMPLE]]
+        fits = (
+            name
+            for name, shape in SHAPES.items()
+            if 2 * sum(map(bool, map(shape.match, sample))) > len(sample)
+        )
+        suffix = next(fits, suffix)
+    if suffix in NIST_READERS:
+        return NIST_READERS[suffix](path, ((number, line.strip()) for number, line in lines))
+    return delimited.read_bare(path, lines)
+
+
+def _read_folder(folder: Path, encoding: str) -> Transcripts:
+    """Each .txt file is an utterance, named by its path. LibriSpeech's .trans.txt files list many."""
+    found = Transcripts(folder)
+    for path in sorted(folder.rglob("*.[tT][xX][tT]")):
+        relative = path.relative_to(folder)
+        if any(part.startswith(".") for part in relative.parts) or path.is_dir():
+            continue
+        text = _text(path, encoding)
+        if path.name.endswith(".trans.txt"):
+            texts = delimited.read_bare(path, _lines(text)).texts
+        else:
+            texts = {relative.with_suffix("").as_posix(): text}
+        if twice := texts.keys() & found.texts.keys():
+            raise InputError(f"the id '{min(twice)}' is in another file too", path)
+        found.texts.update(texts)
+    return found
+
+
+def _text(path: Path, encoding: str) -> str:
+    try:
+        b"a".decode(encoding, "ignore")
+    except LookupError:
+        raise InputError(f"unknown encoding '{encoding}'") from None
+    # Files that were joined keep their byte-order marks.
+    return read_text(path, encoding).replace("\ufeff", "")
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    """Those that hold more than separators or a comment. A tab at either end may mark an empty cell."""
+    lines = enumerate(text.split("\n"), 1)
+    return [
+        (at, line)
+        for at, line in lines
+        if line.strip(' \t,;|"\xa0') and not line.lstrip().startswith(COMMENTS)
+    ]

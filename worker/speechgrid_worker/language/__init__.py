@@ -1,0 +1,1 @@
+"""Language models, and pronunciations for words that have none."""

@@ -1,5 +1,6 @@
 """An audio file as samples that can be read at any place: by libsndfile, or else by FFmpeg through PyAV."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections import deque
@@ -19,6 +20,7 @@ NEAR = 30  # seconds; in compressed audio, so short a gap is decoded and not sou
 PRE_ROLL = 1  # seconds that a lossy decoder needs to settle after a seek
 UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 PIPED_SIZE = 0x7F00_0000  # a program that writes to a pipe cannot know the size, and claims 2 or 4 GB
+LONGEST_PAGE = 65307  # bytes, in Ogg
 MPEG = re.compile(rb"ID3|\xff[\xe0-\xff]")
 SPHERE_COUNT = re.compile(rb"NIST_1A.*\nsample_count -i (\d+)", re.DOTALL)
 # FFmpeg also reads playlists, which would have it open other files and addresses.
@@ -88,8 +90,8 @@ class Decoder(ABC):
 
 
 class _Libsndfile(Decoder):
-    def __init__(self, sound: soundfile.SoundFile, head: bytes):
-        self._sound, self._head = sound, head
+    def __init__(self, sound: soundfile.SoundFile, file: IO[bytes], head: bytes):
+        self._sound, self._file, self._head = sound, file, head
         self.rate, self.channels = sound.samplerate, sound.channels
         self.floating = sound.subtype in ("FLOAT", "DOUBLE")
         self._ogg = sound.format == "OGG"
@@ -108,13 +110,26 @@ class _Libsndfile(Decoder):
             count and self.frames < int(count[1]) != self.frames * self.channels
         ):
             raise BadAudio(CUT_SHORT)
-        if self.frames == UNKNOWN_LENGTH or ("Junk after the last page" in log and "lacks an end" in log):
+        if self.frames == UNKNOWN_LENGTH or (
+            "Junk after the last page" in log and self._ends_within_a_page()
+        ):
             raise BadAudio("has no end, so it was cut short")
         if self._sound.format == "FLAC":
             try:
                 self.read(self.frames - 1, self.frames)
             except soundfile.LibsndfileError:
                 raise BadAudio(CUT_SHORT) from None
+
+    def _ends_within_a_page(self) -> bool:
+        """An Ogg page is 27 bytes, the last of which counts the sizes of segments that follow (RFC 3533)."""
+        place = self._file.tell()
+        self._file.seek(max(self._file.seek(0, os.SEEK_END) - LONGEST_PAGE, 0))
+        tail = self._file.read()
+        self._file.seek(place)
+        page = tail[tail.rfind(b"OggS") :]
+        return b"OggS" in tail and (
+            len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+        )
 
     def glance(self, first: int, last: int) -> np.ndarray:
         if not self._ogg:
@@ -249,7 +264,7 @@ def decoder(file: IO[bytes]) -> Iterator[Decoder]:
             yield _FFmpeg(file, closing)
             return
         try:
-            yield _Libsndfile(sound, head)
+            yield _Libsndfile(sound, file, head)
         except soundfile.LibsndfileError as error:
             raise BadAudio(f"cannot be decoded: {error.error_string}") from None
 

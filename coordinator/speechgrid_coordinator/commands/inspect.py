@@ -52,5 +52,5 @@ def inspect(
         word_tier=word_tier,
     )
     print(describe(overview))
-    if overview.survey.problems:
+    if overview.problems:
         raise Exit(2)

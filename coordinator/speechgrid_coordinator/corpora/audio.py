@@ -1,102 +1,94 @@
-"""Headers and digests of audio files, remembered between runs for as long as a file is untouched."""
+"""Probes and digests of audio files, remembered between runs for as long as a file is untouched."""
 
 import hashlib
 import json
 import os
+import sqlite3
 import stat
-import tempfile
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from speechgrid_shared.errors import InputError
 
-MAX_HOURS = 3
 MAX_BYTES = 4_000_000_000
-RATES = range(2000, 384_001)
-UNKNOWN_LENGTH = 2**63 - 1  # libsndfile's SF_COUNT_MAX
 SETTLED_SECONDS = 3  # a file changed more lately could change again within one tick of its clock
+VERSION = 2  # raise it when a probe of the same file would give another answer
+
+Stretches = Sequence[tuple[int | None, float, float]]  # channel, start and end
 
 
 class Header(NamedTuple):
+    """A `speechgrid_shared.audio.Probe`, without the tenth of a second that it takes to import."""
+
     rate: int
     channels: int
     seconds: float
+    sound: str
+    silent: Sequence[int]
 
 
-def read_headers(files: Iterable[Path], corpus: Path) -> dict[Path, Header | InputError]:
-    found = _remembered(_header, files, _cache_file("headers", corpus))
+def read_headers(
+    files: Iterable[Path], corpus: Path, stretches: Mapping[Path, Stretches] = {}
+) -> dict[Path, Header | InputError]:
+    """Each file's `stretches` are also searched for sound."""
+    found = _remembered(_probe, {file: (stretches.get(file, []),) for file in files}, corpus)
     return {file: each if isinstance(each, InputError) else Header(*each) for file, each in found.items()}
 
 
+def read_rates(files: Iterable[Path], corpus: Path) -> dict[Path, int | InputError]:
+    return _remembered(_rate, dict.fromkeys(files, ()), corpus)
+
+
 def read_digests(files: Iterable[Path], corpus: Path) -> dict[Path, str | InputError]:
-    return _remembered(_digest, files, _cache_file("digests", corpus))
+    return _remembered(_digest, dict.fromkeys(files, ()), corpus)
 
 
-def _header(file: Path) -> Header:
-    import soundfile  # with NumPy, a tenth of a second that a remembered corpus never needs
+def _probe(file: Path, stretches: Stretches) -> tuple[Any, ...]:
+    from speechgrid_shared.audio import probe
 
     try:
-        with soundfile.SoundFile(os.fsencode(file)) as sound:
-            frames, rate, channels = sound.frames, sound.samplerate, sound.channels
-    except (soundfile.LibsndfileError, TypeError):  # TypeError: a .raw file, which has no header
-        raise InputError(_why_unreadable(file), file) from None
-    if frames in (0, UNKNOWN_LENGTH):
-        raise InputError("holds no sound, or was cut short", file)
-    if rate not in RATES:
-        raise InputError(f"has a rate of {rate} Hz, outside {RATES[0]} to {RATES[-1]}", file)
-    if frames / rate > MAX_HOURS * 3600:
-        raise InputError(
-            f"lasts {frames / rate / 3600:.1f} hours; the limit is {MAX_HOURS}, so cut it up", file
-        )
-    return Header(rate, channels, frames / rate)
+        with file.open("rb") as stream:
+            return probe(stream, stretches)
+    except InputError as error:
+        raise InputError(error.message, file) from None
 
 
-def _why_unreadable(file: Path) -> str:
+def _rate(file: Path) -> int:
+    from speechgrid_shared.audio import sample_rate
+
     with file.open("rb") as stream:
-        head = stream.read(1024)
-    if not head:
-        return "is empty"
-    if head.startswith(b"NIST_1A") and b"shorten" in head:
-        return "is SPHERE compressed with shorten; convert it with sph2pipe"
-    if head.startswith(b"version https://git-lfs"):
-        return "is a Git LFS pointer, not the audio; run git lfs pull"
-    return "is damaged, or in a format that cannot be read; WAV, FLAC, Ogg, MP3, AIFF and SPHERE can"
+        return sample_rate(stream)
 
 
 def _digest(file: Path) -> str:
     with file.open("rb", buffering=0) as stream:
-        digest = hashlib.sha256()
-        while block := stream.read(1 << 16):
-            digest.update(block)
-    return digest.hexdigest()[:32]
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
-def _cache_file(topic: str, corpus: Path) -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return home / "speechgrid" / f"{topic}-1-{hashlib.sha256(os.fsencode(corpus)).hexdigest()[:16]}.json"
-
-
-def _remembered(read: Callable[[Path], Any], files: Iterable[Path], cache: Path) -> dict[Path, Any]:
-    try:
-        known = json.loads(cache.read_bytes())
-    except (OSError, ValueError):
-        known = {}
+def _remembered(
+    read: Callable[..., Any], arguments: Mapping[Path, tuple[Any, ...]], corpus: Path
+) -> dict[Path, Any]:
+    questions = {file: ascii((read.__name__, str(file), *more)) for file, more in arguments.items()}
+    known, learnt = {}, []
+    with _memory(corpus) as memory:
+        for file, question in questions.items():
+            known[file] = memory.execute(
+                "SELECT stamp, answer FROM known WHERE question = ?", [question]
+            ).fetchone()
     found: dict[Path, Any] = {}
-    learnt = {}
-    for file in dict.fromkeys(files):
+    for file, question in questions.items():
         try:
             status = _checked_status(file)
             # No program can set ctime, so a copy that restores the size and mtime is still noticed.
-            stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-            stamped, found[file] = known.get(str(file), (None, None))
-            if stamped != stamp:
-                settled = time.time() - status.st_ctime > SETTLED_SECONDS
-                found[file] = read(file)
-                if settled:
-                    learnt[str(file)] = stamp, found[file]
+            stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            stamped, answer = known.get(file) or (None, "")
+            settled = time.time() - status.st_ctime > SETTLED_SECONDS
+            found[file] = json.loads(answer) if stamped == stamp else read(file, *arguments[file])
+            if stamped != stamp and settled:
+                learnt.append((question, stamp, json.dumps(found[file])))
         except InputError as error:
             found[file] = error
         except FileNotFoundError:
@@ -104,7 +96,8 @@ def _remembered(read: Callable[[Path], Any], files: Iterable[Path], cache: Path)
         except OSError as error:
             found[file] = InputError(f"cannot be read: {error.strerror}", file)
     if learnt:
-        _save(known | learnt, cache)
+        with _memory(corpus) as memory, memory:
+            memory.executemany("REPLACE INTO known VALUES (?, ?, ?)", learnt)
     return found
 
 
@@ -117,9 +110,26 @@ def _checked_status(file: Path) -> os.stat_result:
     return status
 
 
-def _save(known: dict[str, Any], cache: Path) -> None:
-    with suppress(OSError):  # a read-only home costs only time
-        cache.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=cache.parent, delete=False) as draft:
-            draft.write(json.dumps(known))
-        Path(draft.name).replace(cache)
+@contextmanager
+def _memory(corpus: Path) -> Iterator[sqlite3.Connection]:
+    """Shared by the processes that read a corpus. If it is damaged or read-only, that costs only time."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    name = hashlib.sha256(os.fsencode(corpus)).hexdigest()[:16]
+    file = home / "speechgrid" / f"audio-{VERSION}-{name}.sqlite"
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        memory = _connected(file)
+    except (OSError, sqlite3.Error) as error:
+        if getattr(error, "sqlite_errorname", "") in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+            with suppress(OSError):
+                file.unlink()
+        memory = _connected(":memory:")
+    with closing(memory), suppress(sqlite3.Error):
+        yield memory
+
+
+def _connected(file: Path | str) -> sqlite3.Connection:
+    memory = sqlite3.connect(file, timeout=1)
+    memory.execute("PRAGMA synchronous = OFF")
+    memory.execute("CREATE TABLE IF NOT EXISTS known (question TEXT PRIMARY KEY, stamp TEXT, answer TEXT)")
+    return memory

@@ -10,19 +10,24 @@ from speechgrid_coordinator.corpora.audio import Header
 from speechgrid_coordinator.corpora.corpus import Span, Utterance
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.labels.annotate import between
+from speechgrid_coordinator.corpora.rates import lacks_band
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import AudioFile
 
 SURROGATE = re.compile("[\ud800-\udfff]")  # how Python keeps a byte that it could not decode
 OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders disagree by nearly this
-LONGEST_WHOLE = 180.0  # seconds; a longer recording with word timings is cut at its pauses
+LONGEST_WHOLE = (
+    180.0  # seconds; a longer recording is cut at its pauses, or without timings cannot be aligned
+)
 PIECE = 15.0
 LONG_PAUSE = 2.0
 TURN = 0.5  # a pause in which someone else may have spoken
 MARGIN = 0.25  # of silence kept around a piece
 
 
-def checked(entry: Entry, header: Header, digest: str) -> Utterance:
+def checked(entry: Entry, header: Header, digest: str, rate: int) -> Utterance:
+    """`rate` is the corpus's."""
+
     def wrong(problem: str) -> InputError:
         return InputError(problem, entry.source, entry.line)
 
@@ -30,6 +35,12 @@ def checked(entry: Entry, header: Header, digest: str) -> Utterance:
         raise InputError("has a name that is not UTF-8; rename it", ascii(str(entry.audio)))
     if entry.words is None:
         raise InputError("has no transcript or labels", entry.audio)
+    if lacks_band(header.rate, rate):
+        problem = f"is sampled at {header.rate} Hz, far below the {rate} Hz that the corpus is used at"
+        raise InputError(f"{problem}; to keep it, set the corpus's `sample_rate: {header.rate}`", entry.audio)
+    if entry.resampled and lacks_band(entry.resampled, min(header.rate, rate)):
+        problem = f"'{entry.id}' is resampled to {entry.resampled} Hz as it is read, which changes the sound"
+        raise wrong(f"{problem}; to do the same, set the corpus's `sample_rate: {entry.resampled}`")
     if entry.channel is not None and not 0 <= entry.channel < header.channels:
         raise wrong(f"asks for a channel that {entry.audio.name} does not have; it has {header.channels}")
     end = header.seconds if entry.end is None else entry.end
@@ -60,6 +71,8 @@ def checked(entry: Entry, header: Header, digest: str) -> Utterance:
         fields=entry.fields,
         unalignable=entry.unalignable,
         model_timed=entry.model_timed,
+        text=entry.text,
+        sound=header.sound,
     )
 
 
@@ -95,6 +108,8 @@ def pieces(whole: Utterance, takes_turns: bool) -> Iterator[Utterance]:
             start=start,
             end=end,
             words=whole.words[first:stop],
+            text=whole.text if len(cuts) == 1 else "",
             word_spans=spans,
+            confidences=whole.confidences[first:stop],
             phone_spans=_clipped(between(whole.phone_spans, start, end), start, end),
         )

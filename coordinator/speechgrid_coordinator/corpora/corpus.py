@@ -32,6 +32,7 @@ class Utterance:
     phone_spans: tuple[Span, ...] = ()
     channel: int | None = None  # None mixes all channels down
     fields: Mapping[str, str] = field(default_factory=dict)  # sex ("f" or "m"), take, dialect, ...
+    text: str = ""  # the transcript as it was written, if the corpus has one for just this utterance
     confidences: tuple[float, ...] = ()  # one for each word, or none
     unalignable: str = ""  # why an aligner rejected it, if one did
     model_timed: bool = False  # whether a model made its timings
@@ -49,5 +50,5 @@ class Corpus:
     utterances: tuple[Utterance, ...]  # never empty; sorted by speaker, then id
     left_out: int = 0  # bad recordings that the user chose to skip
     dictionary: Path | None = None  # its own pronunciations
-    encoding: str | None = None  # of its text files
+    encoding: str = "utf-8"  # of its text files
     rate: int = 16000  # the sample rate that suits it

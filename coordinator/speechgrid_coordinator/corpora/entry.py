@@ -19,7 +19,10 @@ class Entry(NamedTuple):
     start: float = 0.0
     end: float | None = None  # None runs to the end of the audio
     channel: int | None = None
+    resampled: int | None = None  # the rate to which the layout would convert the audio
     words: tuple[str, ...] | None = None  # None if nothing says what was spoken
+    text: str = ""  # the transcript as it was written
+    transcript: Path | None = None  # a file that holds it, which is read with the labels
     word_spans: Sequence[Span] = ()
     phone_spans: Sequence[Span] = ()
     in_samples: bool = False  # whether the spans count samples, not seconds
@@ -37,4 +40,4 @@ Entries = Iterator[Entry | InputError]
 def transcribed(entry: Entry, text: str) -> Entry:
     if not text.strip():
         return entry._replace(fault=entry.fault or InputError("has no transcript", entry.source, entry.line))
-    return entry._replace(words=split_words(text))
+    return entry._replace(words=split_words(text), text=" ".join(text.split()))

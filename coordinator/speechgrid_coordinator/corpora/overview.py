@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from speechgrid_coordinator.corpora.checking import LONGEST_WHOLE
 from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
 from speechgrid_coordinator.corpora.dictionary import pronunciations
 from speechgrid_coordinator.corpora.layouts import NeedsPattern
 from speechgrid_coordinator.corpora.loading import Survey, survey
 from speechgrid_coordinator.corpora.settings import CorpusSettings, from_options
-from speechgrid_coordinator.corpora.tree import Tree
+from speechgrid_shared.errors import InputError
 
 ONE_SPEAKER = ' (if there are more, give each a folder, or a pattern such as "{speaker}_*.wav")'
 MOST_LISTED = 12
@@ -23,16 +24,30 @@ class Overview(NamedTuple):
     words: Counter[str]
     missing: Counter[str]  # the words that have no pronunciation
 
+    @property
+    def problems(self) -> list[InputError]:
+        """The bad recordings, what was passed over, and what a study would refuse."""
+        overlong = [
+            InputError(
+                f"'{each.id}' lasts {each.seconds:.0f} s and has no word timings, "
+                f"but only {LONGEST_WHOLE:.0f} s can be aligned; cut it up",
+                each.audio.path,
+            )
+            for each in self.survey.utterances
+            if each.seconds > LONGEST_WHOLE and not each.word_spans
+        ]
+        return [*self.survey.problems, *self.survey.passed_over, *overlong]
+
 
 def look_over(**options: Any) -> Overview:
     """The options are a corpus's settings as the command line gave them."""
     settings = from_options(**options)
-    tree, guessed = Tree(settings.path), False
+    guessed = False
     try:
-        found = survey(tree, settings, digests=False)
+        found = survey(settings, digests=False)
     except NeedsPattern as guess:
         settings, guessed = settings.model_copy(update={"pattern": guess.pattern}), True
-        found = survey(tree, settings, digests=False)
+        found = survey(settings, digests=False)
     words = Counter(word for utterance in found.utterances for word in utterance.words)
     known = pronunciations(words, [Corpus("", found.layout, found.utterances)], found.dictionary)
     return Overview(
@@ -46,10 +61,15 @@ def describe(overview: Overview) -> str:
     if overview.settings.pattern:
         facts["pattern"] = overview.settings.pattern + " (a guess from the file names)" * overview.guessed
     if found.utterances:
-        facts |= _speech(found.utterances) | _words(overview)
-    facts["problems"] = str(len(found.problems) or "none")
+        facts |= _speech(found.utterances, found.rate) | _words(overview)
+    if found.unused:
+        facts["unused audio"] = (
+            f"{len(found.unused):,} files that the layout leaves out, such as {found.unused[0]}"
+        )
+    problems = overview.problems
+    facts["problems"] = str(len(problems) or "none")
     lines = [f"{name:<16}{value}" for name, value in facts.items()]
-    lines += [f"  {problem}" for problem in dict.fromkeys(map(str, found.problems))]
+    lines += [f"  {problem}" for problem in dict.fromkeys(map(str, problems))]
     return "\n".join(map(_printable, lines))
 
 
@@ -58,7 +78,7 @@ def _printable(line: str) -> str:
     return line if line.isprintable() else "".join(each if each.isprintable() else "?" for each in line)
 
 
-def _speech(utterances: Sequence[Utterance]) -> dict[str, str]:
+def _speech(utterances: Sequence[Utterance], rate: int) -> dict[str, str]:
     rates = {utterance.audio.path: f"{utterance.rate} Hz" for utterance in utterances}
     seconds = sum(utterance.seconds for utterance in utterances)
     sexes = {utterance.speaker: utterance.fields.get("sex") for utterance in utterances}
@@ -73,6 +93,7 @@ def _speech(utterances: Sequence[Utterance]) -> dict[str, str]:
         "utterances": f"{len(utterances):,} in {len(rates):,} audio files",
         "hours": f"{seconds / 3600:.2f} ({seconds / 60:,.1f} minutes)",
         "rates": _counted(Counter(rates.values())),
+        "rate used": f"{rate} Hz",
         "speakers": f"{len(sexes):,}: {_listed(sexes)}" + ONE_SPEAKER * (len(sexes) == 1),
         **({"sex": _counted(by_sex)} if by_sex else {}),
         "fields": ", ".join(f"{name} ({len(values):,})" for name, values in sorted(fields.items())) or "none",

@@ -14,8 +14,12 @@ LayoutName = Literal[
     "lhotse",
     "common-voice",
     "librispeech",
+    "libritts",
+    "vctk",
+    "ljspeech",
     "arctic",
     "sphinx",
+    "json-manifest",
     "manifest",
     "labelled",
     "word-folders",
@@ -35,8 +39,10 @@ class CorpusSettings(Settings):
     """By default recognised from the files."""
     dictionary: ExistingPath | None = None
     """The corpus's pronunciations. By default a dictionary inside `path`, then CMUdict."""
-    encoding: str | None = None
+    encoding: str = "utf-8"
     """The encoding of the corpus's text files, such as latin-1. By default UTF-8 or UTF-16."""
+    sample_rate: int | None = Field(None, ge=2000, le=384_000)
+    """The rate to use; files far below it are bad. By default the lowest but for a few files, up to 16000."""
     include: dict[str, Several[str]] = Field({})
     """Use only the recordings that have one of these values in every field named, such as {sex: f}."""
     exclude: dict[str, Several[str]] = Field({})
@@ -52,10 +58,10 @@ class CorpusSettings(Settings):
 
     @field_validator("encoding")
     @classmethod
-    def _is_known(cls, encoding: str | None) -> str | None:
+    def _is_known(cls, encoding: str) -> str:
         try:
-            "".encode(encoding or "utf-8")
-        except LookupError:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
             raise ValueError(f"'{encoding}' is not a text encoding; try latin-1 or cp1250") from None
         return encoding
 

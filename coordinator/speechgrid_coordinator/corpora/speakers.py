@@ -3,17 +3,20 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.entry import Entry
-from speechgrid_coordinator.corpora.tables import read_rows
+from speechgrid_coordinator.corpora.tables import headings, read_rows
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree, fold
+from speechgrid_shared.errors import InputError, suggestion
 
 Folder = tuple[str, ...]
 
 UNKNOWN = "unknown"
+MOST_COMPARED = 100  # speakers that are searched for the one that a row meant
 SEXES = {
     **dict.fromkeys(("female", "female_feminine", "woman", "w", "k", "kobieta"), "f"),
     **dict.fromkeys(("male", "male_masculine", "man", "mężczyzna"), "m"),
@@ -23,6 +26,13 @@ PARTS = frozenset(("train", "training", "dev", "valid", "validation", "test", "t
 CONTAINER = re.compile(
     r"(wave?|flac|mp3|ogg|sph|audio|sound|clip|recording|file|data|speech|corpus)s?[\d_k]*|dr[1-8]"
 )
+
+
+class Row(NamedTuple):
+    speaker: str
+    cells: dict[str, str]
+    file: Path
+    line: int
 
 
 def standard_sex(value: str) -> str:
@@ -49,16 +59,28 @@ def with_speakers(entries: list[Entry], tree: Tree) -> list[Entry]:
     return [entry if entry.speaker else placed(entry) for entry in entries]
 
 
-def with_speaker_fields(entries: Iterable[Entry], tree: Tree) -> list[Entry]:
-    """Adds the columns of speakers.csv. `Anna` and `anna` are one speaker, or she could be in two folds."""
-    table = _speaker_table(tree)
-    spellings: dict[str, str] = {}
+def with_speaker_fields(entries: Iterable[Entry], table: Mapping[str, Row]) -> list[Entry]:
+    def fields(entry: Entry) -> dict[str, str]:
+        row = table.get(table_key(entry.speaker))
+        return _standard_fields({**entry.fields, **(row.cells if row else {})})
+
+    return [entry._replace(fields=fields(entry)) for entry in entries]
+
+
+def spellings(speakers: Iterable[str]) -> dict[str, str]:
+    """The first spelling of each name. `Anna` and `anna` are one speaker, or she could be in two folds."""
+    first: dict[str, str] = {}
+    return {
+        name: first.setdefault(fold(name), unicodedata.normalize("NFC", name))
+        for name in dict.fromkeys(speakers)
+    }
+
+
+def spelt_alike(entries: list[Entry], known: Iterable[str] = ()) -> list[Entry]:
+    spelt = spellings([*known, *(entry.speaker for entry in entries)])
     return [
-        entry._replace(
-            speaker=spellings.setdefault(fold(entry.speaker), unicodedata.normalize("NFC", entry.speaker)),
-            fields=_standard_fields({**entry.fields, **table.get(_table_key(entry.speaker), {})}),
-        )
-        for entry in entries
+        each if spelt[each.speaker] == each.speaker else each._replace(speaker=spelt[each.speaker])
+        for each in entries
     ]
 
 
@@ -80,14 +102,35 @@ def _implied_by_folders(folders: set[Folder], root: Path) -> dict[Folder, tuple[
     return implied
 
 
-def _table_key(speaker: str) -> str:
+def table_key(speaker: str) -> str:
     return fold(speaker).lstrip("0")  # spreadsheets drop the zeros before a number
 
 
-def _speaker_table(tree: Tree) -> dict[str, dict[str, str]]:
+def speaker_tables(tree: Tree, encoding: str) -> list[Path]:
+    """LibriTTS's table, whose header lacks a tab, is read with its layout."""
+    files = tree.folder.named("speakers.csv", "speakers.tsv")
+    return [file for file in files if not headings(file, {}, ["reader", "gender"], encoding)]
+
+
+def read_speakers(tables: Iterable[Path], encoding: str) -> dict[str, Row]:
+    """By `table_key`. The first table that lists a speaker is believed."""
     columns = {"speaker": (*SPEAKER_HEADINGS, "id", "name"), "sex": ("gender",)}
-    return {
-        _table_key(cells.pop("speaker")): cells
-        for file in reversed(tree.folder.named("speakers.csv", "speakers.tsv"))
-        for _, cells in read_rows(file, columns, ["speaker"])
-    }
+    rows: dict[str, Row] = {}
+    for file in tables:
+        for line, cells in read_rows(file, columns, ["speaker"], encoding):
+            row = Row(cells.pop("speaker"), cells, file, line)
+            first = rows.setdefault(table_key(row.speaker), row)
+            if first.file == file and first.cells != cells:
+                raise InputError(
+                    f"'{row.speaker}' is listed twice, and differs from line {first.line}", file, line
+                )
+    return rows
+
+
+def unmatched_rows(table: Mapping[str, Row], speakers: Iterable[str]) -> Iterator[InputError]:
+    keys = {table_key(speaker): speaker for speaker in speakers}
+    rowless = [speaker for key, speaker in keys.items() if key not in table][:MOST_COMPARED]
+    for key, row in table.items():
+        if key not in keys:
+            problem = f"'{row.speaker}' is no speaker of the corpus{suggestion(row.speaker, rowless)}"
+            yield InputError(problem, row.file, row.line)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.loading import bad_recordings
+from speechgrid_coordinator.corpora.loading import refuse_bad
 from speechgrid_coordinator.corpora.overview import Overview
 from speechgrid_coordinator.corpora.selection import field_names
 from speechgrid_shared.errors import InputError
@@ -40,7 +40,7 @@ def starter_file(overview: Overview, folder: Path) -> str:
 def _check_usable(overview: Overview, name: str) -> None:
     utterances, path = overview.survey.utterances, overview.settings.path
     if not utterances:
-        raise InputError(bad_recordings(name, overview.survey))
+        refuse_bad(name, overview.settings, overview.survey.problems, usable=0)
     if len(utterances) < 3 or len(overview.words) < 2:
         raise InputError("is too small for a study, which needs three recordings and two words", path)
     needs_aligning = not any(each.word_spans for each in utterances) and any(
@@ -85,7 +85,7 @@ def _corpus(overview: Overview, name: str, folder: Path) -> Iterator[str]:
         )
     if settings.layout:
         yield f"    layout: {settings.layout}"
-    if settings.encoding:
+    if settings.encoding != "utf-8":
         yield f"    encoding: {_quoted(settings.encoding)}"
     if settings.word_tier:
         yield f"    word_tier: [{', '.join(map(_quoted, settings.word_tier))}]"

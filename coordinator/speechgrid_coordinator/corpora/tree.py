@@ -10,10 +10,10 @@ from pathlib import Path
 
 from speechgrid_shared.errors import InputError
 
-# In order of preference among copies. The last few are listed so that they are refused, not overlooked.
+# In order of preference among copies.
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".sph", ".nist", ".wv1", ".aiff", ".aif", ".aifc", ".au", ".caf", ".w64", ".rf64"),
-    *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".webm"),
+    *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".mka", ".webm", ".mp4", ".mkv", ".mov"),
 )
 STRAY = (".", "~$", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 

@@ -26,7 +26,7 @@ def read(tree: Tree, settings: CorpusSettings) -> Entries:
     """A prompt that was not recorded is no fault: few of the voices read them all."""
     for file in _prompt_files(tree):
         prompts = {}
-        for number, line in read_lines(file):
+        for number, line in read_lines(file, settings.encoding):
             if match := PROMPT.fullmatch(line):
                 prompts[fold(match[1])] = number, match[2].replace('\\"', '"')
             else:

@@ -14,19 +14,19 @@ KEPT = ("client_id", "age", "gender", "accent", "accents", "variant", "locale", 
 SPEAKER_DIGITS = 16  # of the 128 in a client's id
 
 
-def _tables(tree: Tree) -> list[Path]:
+def _tables(tree: Tree, encoding: str) -> list[Path]:
     files = tree.ending(".tsv") if tree.chosen else [file for name in SPLITS for file in tree.named(name)]
-    return [file for file in files if headings(file, {}, REQUIRED)]
+    return [file for file in files if headings(file, {}, REQUIRED, encoding)]
 
 
 def found(tree: Tree, settings: CorpusSettings) -> bool:
-    return bool(_tables(tree))
+    return bool(_tables(tree, settings.encoding))
 
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     seen = set()
-    for file in _tables(tree):
-        for row in read_table(file, {}, REQUIRED):
+    for file in _tables(tree, settings.encoding):
+        for row in read_table(file, {}, REQUIRED, settings.encoding):
             if not isinstance(row, Row):
                 yield row
             elif row.cells["path"] not in seen:

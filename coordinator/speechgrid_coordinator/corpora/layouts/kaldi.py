@@ -1,4 +1,4 @@
-"""Kaldi's data folders: wav.scp and text, and perhaps segments, utt2spk and spk2gender."""
+"""Kaldi's data folders: wav.scp and text, and perhaps segments, utt2* and spk2* files."""
 
 import re
 from pathlib import Path
@@ -11,6 +11,9 @@ from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
 
 Table = dict[str, tuple[int, str]]  # each key's line, and the rest of that line
+SPLIT = re.compile(r"split\d+(utt)?")  # such a folder deals out the one above it among jobs
+FIELD = re.compile(r"(utt|spk)2(\w+)")
+BOOKKEEPING = ("spk", "utt", "dur", "num_frames")
 
 
 def found(tree: Tree, settings: CorpusSettings) -> bool:
@@ -18,16 +21,14 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
-    lists = tree.named("wav.scp")
-    for scp in lists:
-        # Folders within a data folder, such as split4/, repeat its utterances.
-        if not any(other.parent in scp.parent.parents for other in lists):
-            yield from _folder(scp, tree)
+    for scp in tree.named("wav.scp"):
+        if not any(map(SPLIT.fullmatch, tree.folders(scp)[:-1])):
+            yield from _folder(scp, tree, settings.encoding)
 
 
-def _table(path: Path) -> Table:
+def _table(path: Path, encoding: str) -> Table:
     table: Table = {}
-    for number, line in read_lines(path) if path.exists() else ():
+    for number, line in read_lines(path, encoding) if path.exists() else ():
         key, rest = [*line.split(maxsplit=1), ""][:2]
         if key in table:
             raise InputError(f"'{key}' is listed twice", path, number)
@@ -35,11 +36,23 @@ def _table(path: Path) -> Table:
     return table
 
 
-def _folder(scp: Path, tree: Tree) -> Entries:
+def _field_tables(folder: Path, encoding: str) -> list[tuple[str, str, Table]]:
+    """Such as ("spk", "gender", ...). Those of utterances come last, and so overrule those of speakers."""
+    named = ((file, FIELD.fullmatch(file.name)) for file in sorted(folder.glob("???2*")))
+    return [
+        (match[1], match[2].lower(), _table(file, encoding))
+        for file, match in named
+        if match and match[2] not in BOOKKEEPING
+    ]
+
+
+def _folder(scp: Path, tree: Tree, encoding: str) -> Entries:
     segments_file, text_file = scp.with_name("segments"), scp.with_name("text")
-    recordings = {name: _recording(name, rest, scp, line, tree) for name, (line, rest) in _table(scp).items()}
-    texts, speakers, sexes = (_table(scp.with_name(name)) for name in ("text", "utt2spk", "spk2gender"))
-    segments = _table(segments_file)
+    locations, segments, texts, speakers = (
+        _table(file, encoding) for file in (scp, segments_file, text_file, scp.with_name("utt2spk"))
+    )
+    recordings = {name: _recording(name, rest, scp, line, tree) for name, (line, rest) in locations.items()}
+    field_tables = _field_tables(scp.parent, encoding)
     for name in segments or recordings:
         try:
             entry = (
@@ -52,8 +65,9 @@ def _folder(scp: Path, tree: Tree) -> Entries:
             yield InputError(f"has no speaker for '{name}'", scp.with_name("utt2spk"))
             continue
         speaker = speakers[name][1] if speakers else ""
-        fields = {"part": scp.parent.name, "sex": sexes.get(speaker, (0, ""))[1]}
-        entry = entry._replace(speaker=speaker, fields=fields)
+        keys = {"utt": name, "spk": speaker}
+        fields = {field: table[keys[of]][1] for of, field, table in field_tables if keys[of] in table}
+        entry = entry._replace(speaker=speaker, fields={"part": scp.parent.name, **fields})
         if name in texts:
             entry = transcribed(entry, texts[name][1])
         elif texts:
@@ -71,10 +85,12 @@ def _recording(name: str, location: str, scp: Path, line: int, tree: Tree) -> En
             fault=InputError("lies in a Kaldi archive; write it out with wav-copy", scp, line)
         )
     try:
-        file, channel = source_of(location) if location.endswith("|") else Source(location.strip('"'))
+        file, channel, resampled = (
+            source_of(location) if location.endswith("|") else Source(location.strip('"'))
+        )
     except ValueError as reason:
         return entry._replace(fault=InputError(refusal(reason), scp, line))
-    return entry._replace(audio=tree.locate(file, scp), channel=channel)
+    return entry._replace(audio=tree.locate(file, scp), channel=channel, resampled=resampled)
 
 
 def _segment(name: str, line: int, rest: str, recordings: dict[str, Entry], file: Path) -> Entry:

@@ -17,17 +17,17 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
-    readers = _readers(tree)
+    speakers = readers(tree, settings.encoding)
     unlisted = {(file.parts[:-1], fold(stem(file))): file for file in tree.audio}
 
     def entry(audio: Path, source: Path, line: int | None) -> Entry:
         speaker, chapter, *_ = [*stem(audio).split("-"), ""]
         return Entry(
-            audio, source, line, speaker=speaker, fields={"chapter": chapter, **readers.get(speaker, {})}
+            audio, source, line, speaker=speaker, fields={"chapter": chapter, **speakers.get(speaker, {})}
         )
 
     for file in _transcripts(tree):
-        for number, line in read_lines(file):
+        for number, line in read_lines(file, settings.encoding):
             name, text = [*line.split(maxsplit=1), ""][:2]
             audio = unlisted.pop((file.parts[:-1], fold(name)), None) or tree.locate(name, file)
             unlisted.pop((audio.parts[:-1], fold(name)), None)
@@ -36,13 +36,13 @@ def read(tree: Tree, settings: CorpusSettings) -> Entries:
         yield entry(audio, audio, None)
 
 
-def _readers(tree: Tree) -> dict[str, dict[str, str]]:
+def readers(tree: Tree, encoding: str) -> dict[str, dict[str, str]]:
     """SPEAKERS.TXT lies above the folders of the subsets, so often above the corpus's path."""
-    above = [folder / "SPEAKERS.TXT" for folder in tree.root.parents[:3]]
-    readers = {}
-    for file in [*tree.named("speakers.txt"), *filter(Path.is_file, above)][:1]:
-        for _, line in read_lines(file):
-            cells = [cell.strip() for cell in line.split("|")]
-            if len(cells) >= 3 and not line.startswith(";"):
-                readers[cells[0]] = {"sex": cells[1], "subset": cells[2]}
-    return readers
+    above = [folder / name for folder in tree.root.parents[:3] for name in ("SPEAKERS.TXT", "SPEAKERS.txt")]
+    found = {}
+    for file in [*tree.named("speakers.txt"), *filter(Path.is_file, above), *tree.named("speakers.tsv")][:1]:
+        for _, line in read_lines(file, encoding):
+            cells = [cell.strip() for cell in line.split("|" if "|" in line else "\t")]
+            if len(cells) >= 3 and cells[1] in ("F", "M"):
+                found[cells[0]] = {"sex": cells[1], "subset": cells[2]}
+    return found

@@ -1,12 +1,13 @@
 """A CSV or TSV file with a row for each utterance. Columns that are not ours become fields."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.entry import Entries, Entry, transcribed
 from speechgrid_coordinator.corpora.files import parse_time
 from speechgrid_coordinator.corpora.layouts import labelled
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.corpora.speakers import SPEAKER_HEADINGS
+from speechgrid_coordinator.corpora.speakers import PARTS, SPEAKER_HEADINGS
 from speechgrid_coordinator.corpora.tables import AUDIO_HEADINGS, TIME_COLUMNS, Row, headings, read_table
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree
@@ -14,7 +15,7 @@ from speechgrid_shared.errors import InputError
 
 COLUMNS = {
     "audio": (*AUDIO_HEADINGS, "recording"),
-    "text": ("transcript", "transcription", "sentence", "words", "wrd", "word", "label"),
+    "text": ("transcript", "transcription", "sentence", "words", "normalized_text", "wrd", "word", "label"),
     "speaker": SPEAKER_HEADINGS,
     "id": ("utterance_id", "utt_id"),
     "channel": (),
@@ -32,7 +33,9 @@ def _manifests(tree: Tree, settings: CorpusSettings) -> list[Path]:
     tables = sorted(tree.ending(".csv", ".tsv"), key=lambda file: len(file.parts))[:MOST_EXAMINED]
     # Beside label files, a table that names no speakers is more likely a list of test words.
     telling = {"speaker"} if not settings.layout and labelled.found(tree, settings) else {"speaker", "text"}
-    found = [file for file in tables if telling.intersection(headings(file, COLUMNS, ["audio"]))]
+    found = [
+        file for file in tables if telling.intersection(headings(file, COLUMNS, ["audio"], settings.encoding))
+    ]
     return [file for file in found if len(file.parts) == len(found[0].parts)]
 
 
@@ -43,25 +46,37 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     files = _manifests(tree, settings)
     for file in files:
-        columns = set(headings(file, COLUMNS, ["audio"]))
+        columns = set(headings(file, COLUMNS, ["audio"], settings.encoding))
         if "start" in columns and not columns & {"end", "duration", "offset"}:
             raise InputError("has a start column, but no end or duration", file)
-        part = {"part": file.stem.lower()} if len(files) > 1 else {}
-        for row in read_table(file, COLUMNS, ["audio"]):
-            try:
-                if not isinstance(row, Row):
-                    raise row
-                if "speaker" in columns and "speaker" not in row.cells:
-                    raise InputError("has no speaker", file, row.line)
-                if "start" in columns and "end" in row.cells and "start" not in row.cells:
-                    raise InputError("has an end but no start", file, row.line)
-                yield _entry(Row(row.line, part | row.cells), file, tree)
-            except InputError as error:
-                yield error
+        for row in read_table(file, COLUMNS, ["audio"], settings.encoding):
+            if isinstance(row, Row):
+                yield entry_of(part_of(file, files) | row.cells, columns, file, row.line, tree)
+            else:
+                yield row
 
 
-def _entry(row: Row, file: Path, tree: Tree) -> Entry:
-    line, cells = row
+def part_of(file: Path, manifests: Collection[Path]) -> dict[str, str]:
+    """One of several manifests is named after its part, or lies in that part's folder."""
+    if file.parent.name.lower() in PARTS and file.stem.lower() in ("metadata", "manifest"):
+        return {"part": file.parent.name.lower()}
+    return {"part": file.name.partition(".")[0].lower()} if len(manifests) > 1 else {}
+
+
+def entry_of(
+    cells: dict[str, str], columns: Collection[str], file: Path, line: int | None, tree: Tree
+) -> Entry | InputError:
+    if missing := [name for name in ("audio", "speaker") if name in {"audio", *columns} - cells.keys()]:
+        return InputError(f"has no {missing[0]}", file, line)
+    if "start" in columns and "end" in cells and "start" not in cells:
+        return InputError("has an end but no start", file, line)
+    try:
+        return _entry(cells, file, line, tree)
+    except InputError as error:
+        return error
+
+
+def _entry(cells: dict[str, str], file: Path, line: int | None, tree: Tree) -> Entry:
     if "offset" in cells:  # after an onset it is the end, and before a duration the start
         cells = {"end" if "start" in cells else "start": cells["offset"], **cells}
     start, end, duration, channel = (
@@ -84,5 +99,5 @@ def _entry(row: Row, file: Path, tree: Tree) -> Entry:
     if "text" not in cells:
         return entry
     if len(cells["text"].split()) == 1 and (word := normalise_word(cells["text"])):
-        return entry._replace(words=(word,))  # a label such as x-ray stays one word
+        return entry._replace(words=(word,), text=cells["text"])  # a label such as x-ray stays one word
     return transcribed(entry, cells["text"])

@@ -21,20 +21,20 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     audio = Tree(tree.root.parent) if tree.root.name.lower() == "etc" else tree
     for file in tree.ending(".fileids"):
-        yield from _part(file, file.with_suffix(".transcription"), audio)
+        yield from _part(file, file.with_suffix(".transcription"), audio, settings.encoding)
 
 
-def _part(fileids: Path, transcription: Path, tree: Tree) -> Entries:
+def _part(fileids: Path, transcription: Path, tree: Tree, encoding: str) -> Entries:
     # A transcript names its file without the folder, so namesakes are told apart by their order.
     texts: dict[str, deque[tuple[int, str]]] = defaultdict(deque)
-    for number, line in read_lines(transcription):
+    for number, line in read_lines(transcription, encoding):
         if match := NAMED.fullmatch(line):
             words = " ".join(map(without_variant, match[1].split()))
             texts[fold(match[2].strip().rpartition("/")[2])].append((number, words))
         else:
             yield InputError("does not end with its recording's name in brackets", transcription, number)
     fields = {"part": fileids.stem.rpartition("_")[2].lower()}
-    for number, line in read_lines(fileids):
+    for number, line in read_lines(fileids, encoding):
         name = PurePosixPath(line.replace("\\", "/"))
         entry = Entry(
             tree.locate(str(name), fileids), fileids, number, speaker=name.parent.name, fields=fields

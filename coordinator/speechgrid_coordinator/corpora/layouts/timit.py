@@ -23,7 +23,7 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
-    table = _speaker_table(tree)
+    table = _speaker_table(tree, settings.encoding)
     words, phones = (pair(tree.audio, tree.ending(suffix)) for suffix in (".wrd", ".phn"))
     entries: dict[object, Entry] = {}
     for audio in sorted(tree.audio, key=lambda file: file not in words):
@@ -33,7 +33,7 @@ def read(tree: Tree, settings: CorpusSettings) -> Entries:
             entries.setdefault(entry.id or audio, entry)
     for entry in entries.values():
         try:
-            yield _labelled(entry, words.get(entry.audio), phones.get(entry.audio))
+            yield _labelled(entry, words.get(entry.audio), phones.get(entry.audio), settings.encoding)
         except InputError as error:
             yield entry._replace(fault=error)
 
@@ -55,26 +55,28 @@ def _described(audio: Path, tree: Tree, table: dict[str, dict[str, str]]) -> Ent
     return Entry(audio, audio, id=name, speaker=speaker, fields=fields)
 
 
-def _labelled(entry: Entry, words: Path | InputError | None, phones: Path | InputError | None) -> Entry:
+def _labelled(
+    entry: Entry, words: Path | InputError | None, phones: Path | InputError | None, encoding: str
+) -> Entry:
     if words is None:
         raise InputError("has no .wrd file", entry.audio)
-    spans = as_words(_spans(words))
+    spans = as_words(_spans(words, encoding))
     if not spans:
         raise InputError("holds no words", str(words))
     return entry._replace(
         source=Path(str(words)),
         words=tuple(span.label for span in spans),
         word_spans=spans,
-        phone_spans=_with_closures_joined(spoken(_spans(phones))) if phones else (),
+        phone_spans=_with_closures_joined(spoken(_spans(phones, encoding))) if phones else (),
         in_samples=True,
     )
 
 
-def _spans(file: Path | InputError) -> list[Span]:
+def _spans(file: Path | InputError, encoding: str) -> list[Span]:
     if isinstance(file, InputError):
         raise file
     spans = []
-    for number, line in read_lines(file):
+    for number, line in read_lines(file, encoding):
         cells = split_columns(line, 2)
         if len(cells) < 3:
             raise InputError("expected a first sample, a last sample and a label", file, number)
@@ -101,10 +103,10 @@ def _with_closures_joined(spans: list[Span]) -> list[Span]:
     return joined
 
 
-def _speaker_table(tree: Tree) -> dict[str, dict[str, str]]:
+def _speaker_table(tree: Tree, encoding: str) -> dict[str, dict[str, str]]:
     table = {}
     for file in tree.named("spkrinfo.txt")[:1]:
-        for _, line in read_lines(file):
+        for _, line in read_lines(file, encoding):
             cells = line.lower().split()
             if len(cells) >= 4 and not line.startswith(";"):
                 table[cells[0]] = {

@@ -12,11 +12,12 @@ from speechgrid_coordinator.corpora.speakers import PARTS, UNKNOWN
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree, fold, stem
 
+NOISE = "_background_noise_"  # minutes of it to mix in; `_silence_` and `_unknown_` are classes
 LISTS = {"testing_list.txt": "test", "validation_list.txt": "dev"}
 
 
 def _clips(tree: Tree) -> list[Path]:
-    return [file for file in tree.audio if not file.parent.name.startswith("_")]  # as _background_noise_
+    return [file for file in tree.audio if file.parent.name != NOISE]
 
 
 def found(tree: Tree, settings: CorpusSettings) -> bool:
@@ -29,7 +30,11 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     clips = _clips(tree)
     speakers = _speakers(clips, tree)
-    parts = {line: LISTS[file.name.lower()] for file in tree.named(*LISTS) for _, line in read_lines(file)}
+    parts = {
+        line: LISTS[file.name.lower()]
+        for file in tree.named(*LISTS)
+        for _, line in read_lines(file, settings.encoding)
+    }
     for file in clips:
         named = [name.lower() for name in tree.folders(file)[:-1] if name.lower() in PARTS]
         part = parts.get(f"{file.parent.name}/{file.name}", "train") if parts else "".join(named[:1])

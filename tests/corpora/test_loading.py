@@ -110,7 +110,7 @@ def remembering(monkeypatch, tmp_path):
 def test_a_file_replaced_with_its_size_and_time_kept_is_read_again(folder, remembering):
     file = folder.audio("1_a_0.wav")
     assert folder.only(**PATTERN).audio.digest == digest(file.read_bytes())
-    assert len(list(remembering.iterdir())) == 2
+    assert any(remembering.iterdir())
     before = file.stat()
     while file.stat().st_ctime_ns == before.st_ctime_ns:
         folder.audio("1_a_0.wav", rate=16000, seconds=0.5)

@@ -3,6 +3,7 @@
 Importing this package is quick, and needs none of the extra `pretrained`.
 """
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,9 @@ __all__ = [
     "load_transcriber",
     "locate",
 ]
+
+# ONNX Runtime reports its use to Microsoft unless this is set before it starts.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def convert(

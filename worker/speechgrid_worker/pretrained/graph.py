@@ -5,23 +5,18 @@ ONNX's limit of 2 GB, and loading holds only one layer twice. Values are shaped 
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.results import Arrays
-from speechgrid_worker.pretrained import quantisation
+from speechgrid_worker.pretrained import quantisation, runtime
 
-CPU, GPU = "CPUExecutionProvider", "CUDAExecutionProvider"
-RUNTIME_DOMAIN = "com.microsoft"
 RUNTIME_OPERATORS = ("DynamicQuantizeMatMul", "MatMulNBits", "MultiHeadAttention")
-OPSETS = (helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME_DOMAIN, 1))
-IR_VERSION = 9
 INT8_ACTIVATIONS = 4  # MatMulNBits' accuracy_level
+SMALLEST_PEAK = 1e-20
 
 Block = Callable[..., list[np.ndarray]]  # takes a graph's inputs in order, and gives its outputs
 Value = str  # the name of a tensor in a graph
@@ -34,12 +29,12 @@ def weight(arrays: Arrays, name: str) -> np.ndarray:
 
 
 class Graph:
-    def __init__(self, arrays: Arrays, provider: str | None = None):
+    def __init__(self, arrays: Arrays):
         self._arrays = arrays
-        self._provider = provider or best_provider()
         self._inputs: list[Value] = []
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._levelled: dict[Value, tuple[Value, Value]] = {}
 
     def input(self) -> Value:
         self._inputs.append(f"input{len(self._inputs)}")
@@ -48,7 +43,7 @@ class Graph:
     def op(self, operator: str, *operands: Value | np.ndarray | list[int], **attributes: Any) -> Value:
         inputs = [each if isinstance(each, Value) else self._constant(each) for each in operands]
         output = f"{operator}{len(self._nodes)}"
-        domain = RUNTIME_DOMAIN if operator in RUNTIME_OPERATORS else None
+        domain = runtime.DOMAIN if operator in RUNTIME_OPERATORS else None
         self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
@@ -57,13 +52,16 @@ class Graph:
 
     def linear(self, name: str, x: Value) -> Value:
         matrix = self.weight(f"{name}.weight")
+        scales = self._arrays.get(f"{name}.weight.scales")
+        if scales is None:
+            product = self.op("MatMul", x, matrix.T)
+        elif runtime.provider() == runtime.GPU:  # CUDA lacks the integer operators
+            product = self.op("MatMul", x, quantisation.dequantised(matrix, scales).T)
+        elif matrix.dtype == np.int8:
+            product = self._product_by_row(x, matrix, scales)
+        else:
+            product = self._product_by_block(x, matrix, scales)
         bias = self._arrays.get(f"{name}.bias")
-        if matrix.dtype != np.float32:
-            scales = self.weight(f"{name}.weight.scales")
-            if self._provider == CPU:
-                return self._integer_linear(x, matrix, scales, bias)
-            matrix = quantisation.dequantised(matrix, scales)  # CUDA lacks the integer operators
-        product = self.op("MatMul", x, matrix.T)
         return product if bias is None else self.op("Add", product, bias)
 
     def convolution(self, name: str, x: Value, **attributes: Any) -> Value:
@@ -88,57 +86,25 @@ class Graph:
         return self.linear(second, self.op("Gelu", self.linear(first, x)))
 
     def compile(self, *outputs: Value) -> Block:
-        inputs = self._inputs
-        graph = helper.make_graph(
-            self._nodes,
-            "block",
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in inputs],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
-        )
-        model = helper.make_model(graph, opset_imports=OPSETS, ir_version=IR_VERSION)
-        session = onnxruntime.InferenceSession(model.SerializeToString(), _options(), [self._provider])
+        session = runtime.session(runtime.model(self._nodes, self._inputs, outputs, self._constants))
+        inputs = self._inputs  # not `self`, which holds a copy of the weights
         return lambda *arrays: session.run(None, dict(zip(inputs, arrays, strict=True)))
 
-    def _integer_linear(
-        self, x: Value, levels: np.ndarray, scales: np.ndarray, bias: np.ndarray | None
-    ) -> Value:
-        if levels.dtype == np.int8:
-            optional = () if bias is None else ("", bias)
-            return self.op("DynamicQuantizeMatMul", x, levels.T, scales, *optional)
+    def _product_by_row(self, x: Value, levels: np.ndarray, scales: np.ndarray) -> Value:
+        """The operator has one int8 scale for all frames, which would drown the weak ones: level them."""
+        if x not in self._levelled:
+            peaks = self.op("ReduceMax", self.op("Abs", x), [-1])
+            peaks = self.op("Max", peaks, np.full(1, SMALLEST_PEAK, np.float32))
+            self._levelled[x] = self.op("Mul", x, self.op("Reciprocal", peaks)), peaks
+        levelled, peaks = self._levelled[x]
+        return self.op("Mul", self.op("DynamicQuantizeMatMul", levelled, levels.T, scales), peaks)
+
+    def _product_by_block(self, x: Value, levels: np.ndarray, scales: np.ndarray) -> Value:
         rows, blocks, size = levels.shape
         shape = {"N": rows, "K": blocks * size, "block_size": size}
-        optional_bias = () if bias is None else ("", "", bias)
-        return self.op(
-            "MatMulNBits", x, levels, scales, *optional_bias, bits=8, accuracy_level=INT8_ACTIVATIONS, **shape
-        )
+        return self.op("MatMulNBits", x, levels, scales, bits=8, accuracy_level=INT8_ACTIVATIONS, **shape)
 
     def _constant(self, values: np.ndarray | list[int]) -> Value:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
-
-
-@cache
-def best_provider() -> str:
-    """The GPU if a graph really starts on it: onnxruntime-gpu also installs where there is none."""
-    if GPU not in onnxruntime.get_available_providers():
-        return CPU
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
-    model = helper.make_model(graph, opset_imports=OPSETS, ir_version=IR_VERSION)
-    return onnxruntime.InferenceSession(model.SerializeToString(), providers=[GPU, CPU]).get_providers()[0]
-
-
-@cache
-def _options() -> onnxruntime.SessionOptions:
-    """One thread, and one pool of memory for all graphs in place of one each."""
-    onnxruntime.disable_telemetry_events()
-    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
-    memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
-    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.use_env_allocators", "1")
-    options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False  # it plans anew for each length of input
-    return options

@@ -2,22 +2,20 @@
 
 import numpy as np
 
-# Without VNNI, x86 adds two products of a byte and a weight in 16 bits: 2 * 255 * 64 still fits.
-ROW_LIMIT = 64
+LIMIT = 127
 BLOCK = 32
-BLOCK_LIMIT = 127
 BLOCK_ZERO = 128
 
 
 def by_row(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """int8 with a scale per row: the fastest form for products with many frames."""
-    levels, scales = _levels(weight, ROW_LIMIT)
+    levels, scales = _levels(weight)
     return levels.astype(np.int8), scales
 
 
 def by_block(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """uint8 with a scale per block of a row: more exact, and as fast for one token at a time."""
-    levels, scales = _levels(weight.reshape(len(weight), -1, BLOCK), BLOCK_LIMIT)
+    levels, scales = _levels(weight.reshape(len(weight), -1, BLOCK))
     levels += BLOCK_ZERO
     return levels.astype(np.uint8), scales
 
@@ -27,8 +25,8 @@ def dequantised(levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
     return ((levels.astype(np.float32) - zero) * scales[..., None]).reshape(len(levels), -1)
 
 
-def _levels(weight: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    scales = np.abs(weight).max(axis=-1) / limit
+def _levels(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scales = np.abs(weight).max(axis=-1) / LIMIT
     scales[scales == 0] = 1
     levels = weight / scales[..., None]
     return levels.round(out=levels), scales

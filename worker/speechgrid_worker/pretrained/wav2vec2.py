@@ -10,8 +10,7 @@ from speechgrid_shared.results import Arrays
 from speechgrid_worker.pretrained.description import Description
 from speechgrid_worker.pretrained.graph import Block, Graph, Value, weight
 
-# The convolutions take this many frames at a time. Their outputs, 6 MB per second of sound, then stay in the
-# cache, and quiet frames do not share an int8 scale with loud ones far away.
+# The convolutions take this many frames at a time, so that their outputs (6 MB per second) stay in the cache.
 TILE = 16
 CONVOLUTIONS = "feature_extractor.conv_layers"
 GROUP_NORM_EPSILON = 1e-5
@@ -52,7 +51,7 @@ class Wav2Vec2:
         filters, bias = self._first_convolution(samples)
         frames = (len(samples) - self.window) // self.step + 1
         starts = range(0, frames * self.step, TILE * self.step)
-        padded = np.pad(samples, (0, TILE * self.step), mode="reflect")  # which leaves the int8 scales alone
+        padded = np.pad(samples, (0, TILE * self.step))
         tiles = [padded[None, start : start + self._tile_samples, None] for start in starts]
         return np.hstack([self._convolutions(tile, filters, bias)[0] for tile in tiles])[:, :frames]
 

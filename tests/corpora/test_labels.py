@@ -101,3 +101,86 @@ def test_alignments_for_other_recordings_are_refused(folder):
     folder.text("anna/a.lab", "no")
     folder.textgrid("timings/z.TextGrid", {"words": [(0, 1, "no")]})
     assert "timings: holds no labels named after a recording" in folder.refusal("anna", alignments="timings")
+
+
+def htk(*lines):
+    """Times are given in tenths of a second."""
+    rows = [line.split(maxsplit=2) for line in lines]
+    return "".join(f"{row[0]}000000 {row[1]}000000 {row[2]}\n" if row[1:] else "///\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "phones"),
+    [
+        (htk("0 1 !ENTER -9.5", "1 4 NO -9.5", "5 9 ON -9.5", "9 10 !EXIT -1.0"), ""),
+        (htk("1 4 NO -9.5", "5 9 ON -9.5", "///", "1 9 KNOWN -20.0"), ""),
+        (htk("1 2 n+ow -1.0 NO", "2 4 n-ow -1.0", "4 5 sp", "5 7 aa+n ON", "7 9 aa-n"), "N OW AA N"),
+        (htk("0 1 sil SILENCE", "1 2 n NO", "2 4 n-ow", "5 7 ow-aa ON", "7 9 aa-n"), "N OW AA N"),
+        (htk("1 2 s2 -1.0 n -2.0 NO", "2 3 s2 -1.0 ow -2.0", "3 4 s4 -1.0", "5 9 s2 -1.0 aa ON"), "N OW AA"),
+        (htk("1 2 n[2] -1.0 NO", "2 3 ow[2] -1.0", "3 4 ow[3] -1.0", "5 9 aa[2] -1.0 ON"), "N OW AA"),
+        (htk("1 2 n[2] n NO", "2 3 ow[2] ow", "3 4 ow[3]", "5 9 aa[2] aa ON"), "N OW AA"),
+        (htk("1 2 n NO", "2 4 ax-h", "5 9 aa ON"), "N AH AA"),
+    ],
+)
+def test_whatever_hvite_writes(folder, content, phones):
+    folder.text("all.mlf", f'#!MLF!#\n"*/z.rec" -> "elsewhere"\n"*/a.rec"\n{content}.\n')
+    from_master_file = folder.only()
+    (folder.root / "all.mlf").unlink()
+    folder.text("anna/a.rec", content)
+    assert folder.only() == from_master_file
+    assert from_master_file.word_spans == SPANS
+    assert [span.label for span in from_master_file.phone_spans] == phones.split()
+
+
+def test_htks_escapes_and_quotes(folder):
+    folder.text("anna/a.rec", htk(r"0 2 caf\303\251 -1.0", r"2 4 \'em", '4 6 "\'tis" -1.0', "6 9 wolf-dog"))
+    assert folder.only().words == ("café", "'em", "'tis", "wolf-dog")
+
+
+@pytest.mark.parametrize(
+    "labels", ["NO -9.5\nON -9.5\n///\nKNOWN -1.0\n", "n NO\now\naa ON\nn\n", "NO\nON\n"]
+)
+def test_htk_labels_without_times_are_a_transcript(folder, labels):
+    folder.text("all.mlf", f'#!MLF!#\n"*/a.rec"\n{labels}.\n')
+    assert (folder.only().words, folder.only().word_spans) == (("no", "on"), ())
+
+
+def test_nists_types_of_row_and_alternatives(folder):
+    rows = ["0 0.1 %HESITATION 0.9 fp anna", "0.1 0.3 no 0.9 lex anna", "0.4 0.1 cough NA non-lex anna"]
+    rows += [
+        "* * <ALT_BEGIN>",
+        "0.5 0.4 on 1 lex anna",
+        "* * <ALT>",
+        "0.5 0.4 in 1 lex anna",
+        "* * <ALT_END>",
+    ]
+    folder.text("all.ctm", "".join(f"a 1 {row}\n" for row in rows))
+    assert folder.only().word_spans == SPANS
+
+
+def test_kaldis_silences_are_no_phones(folder):
+    folder.text("words.ctm", "a 1 0 0.1 !SIL\na 1 0.1 0.6 NO\na 1 0.7 0.3 <UNK>\n")
+    folder.text("ali.ctm", "a 1 0 0.1 SIL_S\na 1 0.1 0.3 N_B\na 1 0.4 0.3 OW1_E\na 1 0.7 0.3 SPN_S\n")
+    assert (folder.only().words, folder.only().phone_spans) == (("no",), (("N", 0.1, 0.4), ("OW", 0.4, 0.7)))
+
+
+@pytest.mark.parametrize(("channels", "channel"), [(2, 1), (1, None)])
+def test_a_ctm_of_the_second_channel_alone(folder, channels, channel):
+    folder.audio("anna/a.wav", channels=channels)
+    folder.text("call.ctm", "a B 0.1 0.3 no\n")
+    assert folder.only().channel == channel
+
+
+@pytest.mark.parametrize(
+    ("head", "timed"),
+    [("a A", "left"), ("a B", "right"), ("a 1", "left"), ("a-B 1", "right"), ("right 1", "right")],
+)
+def test_one_channels_words_never_replace_the_others(folder, head, timed):
+    folder.audio("anna/a.wav", channels=2)
+    commands = (f"a-{side} sph2pipe -f wav -c {n} anna/a.wav |\n" for n, side in enumerate("AB", 1))
+    folder.text("wav.scp", "".join(commands))
+    folder.text("segments", "left a-A 0 1\nright a-B 0 1\n")
+    folder.text("text", "left hello\nright hello\n")
+    folder.text("timings/all.ctm", f"{head} 0.1 0.3 no\n")
+    found = {each.id: each.words for each in folder.load(alignments="timings").utterances}
+    assert found == {"left": ("hello",), "right": ("hello",), timed: ("no",)}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.corpus import Span
-from speechgrid_coordinator.corpora.text import split_words
+from speechgrid_coordinator.corpora.text import tokens
 from speechgrid_shared.errors import InputError
 
 
@@ -40,4 +40,4 @@ Entries = Iterator[Entry | InputError]
 def transcribed(entry: Entry, text: str) -> Entry:
     if not text.strip():
         return entry._replace(fault=entry.fault or InputError("has no transcript", entry.source, entry.line))
-    return entry._replace(words=split_words(text), text=" ".join(text.split()))
+    return entry._replace(words=tokens(text), text=" ".join(text.split()))

@@ -1,26 +1,38 @@
 """Writing alignments for Praat, for scoring tools, and for a corpus's `alignments:`."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 from speechgrid_coordinator.corpora.audio import read_headers
 from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.labels.ctm import format_ctm
+from speechgrid_coordinator.corpora.labels.pairing import name_key
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid
+from speechgrid_coordinator.corpora.labels.verdicts import VERDICTS, format_verdicts
 from speechgrid_coordinator.corpora.tree import stem
 from speechgrid_shared.errors import InputError
 
+NONE: Mapping[str, str] = MappingProxyType({})
+WHOLE = 0.01  # seconds by which an utterance may fall short of its file and still be all of it
 
-def write_alignments(utterances: Iterable[Utterance], folder: Path) -> None:
-    """A TextGrid for each aligned audio file, in folders like the audio's, and words.ctm and phones.ctm."""
+
+def write_alignments(utterances: Iterable[Utterance], folder: Path, failed: Mapping[str, str] = NONE) -> None:
+    """A TextGrid for each aligned file, in folders like the audio's, two CTM files, and the verdicts.
+
+    `failed` gives the id of each rejected utterance and the cause. They may be among `utterances`.
+    """
     by_file: dict[Path, list[Utterance]] = defaultdict(list)
     for utterance in sorted(utterances, key=lambda each: (each.audio.path, each.start)):
+        if utterance.id in failed:
+            utterance = replace(utterance, word_spans=(), phone_spans=(), confidences=())
         by_file[Path(utterance.audio.path)].append(utterance)
     root = Path(os.path.commonpath([file.parent for file in by_file] or [folder]))
     headers = read_headers(by_file, root)
-    namesakes = Counter(map(stem, by_file))
+    stems_differ = len({name_key(stem(file)) for file in by_file}) == len(by_file)
     words, phones = [], []
     for file, parts in by_file.items():
         if not any(part.word_spans for part in parts):
@@ -30,15 +42,19 @@ def write_alignments(utterances: Iterable[Utterance], folder: Path) -> None:
             raise header
         place = file.parent.relative_to(root) / stem(file)
         _write(folder / f"{place}.TextGrid", format_textgrid(_tiers(parts), header.seconds))
-        name = place.name if namesakes[place.name] == 1 else place.as_posix()
-        words += [format_ctm(name, part.channel, part.word_spans) for part in parts]
+        whole = len(parts) == 1 and parts[0].seconds >= header.seconds - WHOLE
+        name = parts[0].id if whole else place.name if stems_differ else place.as_posix()
+        words += [format_ctm(name, part.channel, part.word_spans, part.confidences) for part in parts]
         phones += [format_ctm(name, part.channel, part.phone_spans) for part in parts]
     _write(folder / "words.ctm", "".join(words))
     _write(folder / "phones.ctm", "".join(phones))
+    _write(folder / VERDICTS, format_verdicts(failed))
 
 
 def _tiers(parts: list[Utterance]) -> list[Tier]:
-    speakers = sorted({part.speaker for part in parts})
+    """In the order of their channels, which is how a TextGrid tells them."""
+    ordered = sorted(parts, key=lambda part: (part.channel or 0, part.speaker))
+    speakers = list(dict.fromkeys(part.speaker for part in ordered))
     tiers = []
     for speaker in speakers:
         prefix = f"{speaker} - " if len(speakers) > 1 else ""

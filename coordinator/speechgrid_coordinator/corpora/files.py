@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from speechgrid_shared.errors import InputError
 
 MAX_TEXT_BYTES = 500_000_000
+HTK_ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2})+)|\\(.)")
 TOO_LARGE = f"is larger than {MAX_TEXT_BYTES // 10**6} MB, the limit for a text file"
 
 
@@ -24,28 +26,40 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot be read: {error.strerror}", path) from None
 
 
-def decode(data: bytes, path: Path, encoding: str = "utf-8") -> str:
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     """The text, with every line ending in a plain newline. A byte-order mark overrules `encoding`."""
     marked = json.detect_encoding(data)
-    encoding = encoding if marked == "utf-8" else marked
+    encoding = encoding if encoding and marked == "utf-8" else marked
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        advice = "save it as UTF-8, or give its corpus an `encoding`, such as latin-1"
+        advice = "save it as UTF-8, or name its `encoding`, such as latin-1"
         raise InputError(f"is not {encoding.upper()} text; {advice}", path, line) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path, encoding: str = "utf-8") -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     return decode(read_bytes(path), path, encoding)
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line that holds more than separators, stripped, with its number."""
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         if line.strip().strip(",; \t"):
             yield number, line.strip()
+
+
+def unescaped(name: str, path: Path, line: int, encoding: str | None) -> str:
+    r"""HTK writes `'em` as `\'em`, and each byte outside ASCII in octal: `café` is `caf\303\251`."""
+
+    def plain(escape: re.Match[str]) -> str:
+        return escape[2] or decode(bytes(int(code, 8) for code in escape[1].split("\\")[1:]), path, encoding)
+
+    try:
+        return HTK_ESCAPE.sub(plain, name) if "\\" in name else name
+    except InputError as error:
+        raise InputError(error.message, path, line) from None
 
 
 def split_columns(line: str, most: int = 0) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from speechgrid_coordinator.corpora.audio import Header, read_headers
 from speechgrid_coordinator.corpora.derived import SMALL
-from speechgrid_coordinator.corpora.dictionary import pronunciations
+from speechgrid_coordinator.corpora.dictionary import lexicon_of
 from speechgrid_coordinator.corpora.tree import Tree, fold, stem
 
 DIGITS = {*"0123456789", *SMALL[:10], "oh"}
@@ -35,7 +35,7 @@ def guess_pattern(tree: Tree) -> str | None:
         in_first = [row for file, row in rows.items() if file.parent == next(iter(rows)).parent]
         words = [at for at in numbers if "{take}" in names and len({row[at] for row in in_first}) >= 9]
     else:
-        known = pronunciations(set().union(*(values[at] for at in recurring)), [], None)
+        known = lexicon_of(set().union(*(values[at] for at in recurring)), [])
         words = numbers or [at for at in recurring if values[at] <= known.keys()]
     if not words:
         return None

@@ -49,7 +49,8 @@ def look_over(**options: Any) -> Overview:
         settings, guessed = settings.model_copy(update={"pattern": guess.pattern}), True
         found = survey(settings, digests=False)
     words = Counter(word for utterance in found.utterances for word in utterance.words)
-    known = pronunciations(words, [Corpus("", found.layout, found.utterances)], found.dictionary)
+    corpus = Corpus("", found.layout, found.utterances, encoding=settings.encoding)
+    known = pronunciations(words, [corpus], found.dictionary)
     return Overview(
         settings, guessed, found, words, Counter({w: n for w, n in words.items() if w not in known})
     )

@@ -1,9 +1,9 @@
 """Phone sets. English ones are folded onto CMUdict's 39 phones, so that corpora can be used together."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from speechgrid_coordinator.corpora.corpus import Pronunciation, Span
+from speechgrid_coordinator.corpora.text import POSITION
 
 VOWELS = frozenset(("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW"))
 ARPABET = VOWELS | {*"BDFGKLMNPRSTVWYZ", "CH", "DH", "HH", "JH", "NG", "SH", "TH", "ZH"}
@@ -24,7 +24,6 @@ FOLDED: dict[str, Pronunciation] = {
     "ENG": ("IH", "NG"),
     **{f"{stop}CL": (stop,) for stop in "BDGKPT"},
 }
-POSITION = re.compile(r"(?<=.)_[BIES]$")  # Kaldi marks a phone's place in its word
 
 
 def _bare(symbol: str) -> str:

@@ -34,13 +34,15 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def headings(path: Path, columns: Columns, required: Collection[str], encoding: str = "utf-8") -> list[str]:
+def headings(
+    path: Path, columns: Columns, required: Collection[str], encoding: str | None = None
+) -> list[str]:
     """The names of a file's columns, or none if it lacks a required one."""
-    header = _find_header(read_text(path, encoding).split("\n", TITLE_LINES), columns, required)
+    header = find_header(read_text(path, encoding).split("\n", TITLE_LINES), columns, required)
     return header.names if header else []
 
 
-def _find_header(lines: list[str], columns: Columns, required: Collection[str]) -> Header | None:
+def find_header(lines: list[str], columns: Columns, required: Collection[str]) -> Header | None:
     for number, line in enumerate(lines[:TITLE_LINES], 1):
         found = [Header(number, each, _names(line.split(each), columns)) for each in SEPARATORS]
         # Spaces separate only a header of known names: a title such as "Audio files" is no header.
@@ -62,16 +64,16 @@ def _names(headings: list[str], columns: Columns) -> list[str]:
 
 
 def read_table(
-    path: Path, columns: Columns, required: Collection[str], encoding: str = "utf-8"
+    path: Path, columns: Columns, required: Collection[str], encoding: str | None = None
 ) -> Iterator[Row | InputError]:
     """The rows under the header, and in place of each faulty row its error."""
     lines = read_text(path, encoding).split("\n")
-    header = _find_header(lines, columns, required)
+    header = find_header(lines, columns, required)
     if header is None:
         raise InputError(f"has no header with the columns {', '.join(required)}", path)
     if twice := [name for name in columns if header.names.count(name) > 1]:
         raise InputError(f"has two columns named '{twice[0]}'", path, header.line)
-    for line, cells in _split(lines, header, path):
+    for line, cells in split_rows(lines[header.line :], header.separator, path, header.line + 1):
         if any(cells[len(header.names) :]):
             problem = f"has more cells than the header; quote those that hold '{header.separator}'"
             yield InputError(problem, path, line)
@@ -82,7 +84,7 @@ def read_table(
 
 
 def read_rows(
-    path: Path, columns: Columns, required: Collection[str], encoding: str = "utf-8"
+    path: Path, columns: Columns, required: Collection[str], encoding: str | None = None
 ) -> Iterator[Row]:
     """The rows of a table that is of no use with a faulty one."""
     for row in read_table(path, columns, required, encoding):
@@ -91,20 +93,22 @@ def read_rows(
         yield row
 
 
-def _split(lines: list[str], header: Header, path: Path) -> Iterator[tuple[int, list[str]]]:
-    body = lines[header.line :]
-    if header.separator in "\t|":
+def split_rows(
+    lines: list[str], separator: str, path: Path, first_line: int = 1
+) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row, with the number of the line on which it starts."""
+    if separator in "\t|":
         # Programs write these unquoted, so a quotation mark that opens a sentence must not swallow rows.
-        for number, line in enumerate(body, header.line + 1):
-            yield number, [_unquoted(cell.strip()) for cell in line.split(header.separator)]
+        for number, line in enumerate(lines, first_line):
+            yield number, [_unquoted(cell.strip()) for cell in line.split(separator)]
         return
-    ended = (f"{line.strip()}\n" for line in body)
-    reader = csv.reader(ended, delimiter=header.separator, skipinitialspace=True, strict=True)
-    number = header.line + 1
+    ended = (f"{line.strip()}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    number = first_line
     try:
         for cells in reader:
             yield number, [cell.strip() for cell in cells]
-            number = header.line + reader.line_num + 1
+            number = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(f"has a stray or unclosed quotation mark ({error})", path, number) from None
 

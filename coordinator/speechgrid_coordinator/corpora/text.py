@@ -4,39 +4,84 @@ import re
 import unicodedata
 from functools import lru_cache
 
-PLAIN_MARKS = str.maketrans("’‘ʼ`‐‑", "''''--", "\u00ad\u200b\ufeff")
-# Annotations that stand among the words: [laughter], {breath}, ++um++, <unk>, </s>.
-NOISE = re.compile(
-    r"\[[^\][]*\]|\{[^{}]*\}|\+\+\w+\+\+|!sil\b"
-    r"|</?(?:s|sil|eps|unk|p:?|usb|nib|(?:spoken_|voc)?noise|laugh(?:ter)?|breath|cough|music|other)>",
+PLAIN_MARKS = str.maketrans("’‘ʼ`´′‐‑", "''''''--", "\u00ad\u200b\ufeff")
+DOTLESS = str.maketrans("I", "ı")
+# Never words: [laughter], {breath}, <unk>, (laughs), ++um++, and the fillers of HTK and Kaldi.
+ANNOTATION = re.compile(
+    r"\[[^\][]*\]|\{[^{}]*\}|<[^<>\s]+>|(?<![\w(])\([^()\s\d]+\)(?![\w)])|(?<![\w+])\++\w+\++(?!\w)"
+    r"|(?<!\w)(?:!(?:sil|enter|exit|null)|!?sent[-_](?:start|end))\b",
     re.IGNORECASE,
 )
-BETWEEN_WORDS = re.compile(r"[\s\-–—―/;!?…、。，]+|\.{2,}|(?<!\d)[,:]|[,:](?!\d)")
-SILENCES = frozenset(
-    ("sil", "sp", "spn", "nsn", "pau", "h#", "epi", "brth", "ssil", "silb", "sile", "sent-start", "sent-end")
-)
+BETWEEN_WORDS = re.compile(r"[\s\-‐‑–—―/;!?…、。，]+|\.{2,}|(?<!\d)[,:]|[,:](?!\d)")
+# Words only where a dictionary, or the phones under them, say so: `pau` is Portuguese for a stick.
+PAUSES = frozenset(("sil", "sp", "spn", "nsn", "pau", "h#", "brth", "ssil", "silb", "sile"))
+NO_PHONES = PAUSES | {"epi", "", "_", "#", "..."}
+POSITION = re.compile(r"(?<=.)_[BIES]$")  # Kaldi marks a phone's place in its word
+CLASSES = ("_silence_", "_unknown_")  # of keyword spotting, which are not the words `silence` and `unknown`
 
 
 @lru_cache(maxsize=1 << 18)
 def normalise_word(word: str) -> str:
-    """Lower case, composed, and without the punctuation around it. Empty if it was all punctuation."""
+    """Case-folded, composed, and without the punctuation around it. Empty if it was all punctuation.
+
+    An apostrophe at one end stays, as in `l'` and `'em`. One at each end is a pair of quotation marks.
+    The sign stays in `%hesitation`, which is not the word `hesitation`.
+    """
     if word.isascii() and word.isalnum():
         return word.lower()
-    word = unicodedata.normalize("NFKC", word.translate(PLAIN_MARKS)).lower()
-    marks = "".join(mark for mark in set(word) if unicodedata.category(mark)[0] in "PZC")
-    return "_".join(word.strip(marks).split())
+    word = fold_case(word)
+    if word in CLASSES:
+        return word
+    marks = "".join(mark for mark in set(word) if unicodedata.category(mark)[0] in "PZC" or mark.isspace())
+    before = word[: len(word) - len(word.lstrip(marks))]
+    after = word[len(word.rstrip(marks)) :]
+    bare = "_".join(word.strip(marks).split())
+    if not bare or ("'" in before and "'" in after):
+        return bare
+    head = before[-1:] if before.endswith("'") or (before == "%" and bare[0].isalpha()) else ""
+    tail = "'" if after.startswith("'") else ""
+    return head + bare + tail
+
+
+def fold_case(word: str) -> str:
+    """Unicode's caseless form. A word with `ı` or `İ` is Turkic, so its `I` is the capital of `ı`."""
+    word = unicodedata.normalize("NFKC", word.translate(PLAIN_MARKS)).translate(PLAIN_MARKS)
+    if is_turkic(word):
+        word = word.translate(DOTLESS)
+    return unicodedata.normalize("NFKC", word.casefold().replace("i\u0307", "i"))
+
+
+def is_turkic(word: str) -> bool:
+    return "ı" in word or "İ" in word
+
+
+def tokens(transcript: str) -> tuple[str, ...]:
+    """What may be words, as written. `Spelling` decides, once the corpus's dictionary is known."""
+    return tuple(filter(normalise_word, BETWEEN_WORDS.split(ANNOTATION.sub(" ", transcript))))
 
 
 def split_words(transcript: str) -> tuple[str, ...]:
-    pieces = BETWEEN_WORDS.split(NOISE.sub(" ", transcript).translate(PLAIN_MARKS))
-    return tuple(filter(None, map(normalise_word, pieces)))
+    """The words of a text that belongs to no corpus, and so has no dictionary."""
+    return tuple(normalise_word(token) for token in tokens(transcript) if not is_pause(token))
+
+
+def is_pause(token: str) -> bool:
+    """Whether it is written as toolkits write a pause, or as NIST writes `%HESITATION`. `Pau` is a name."""
+    marked = token.lower() in PAUSES and (token.islower() or token.isupper())
+    return marked or (token[:1] == "%" and token[1:2].isalpha())
+
+
+@lru_cache(maxsize=1 << 18)
+def is_annotation(label: str) -> bool:
+    """Whether a label holds nothing but annotations and punctuation."""
+    return not normalise_word(ANNOTATION.sub(" ", label))
 
 
 @lru_cache(maxsize=1 << 18)
 def is_silence(label: str) -> bool:
-    """Whether a timed label marks a pause or a noise, and so is no word or phone."""
-    label = label.strip().lower()
-    return label in SILENCES or label in ("", "_", "#", "...") or bool(NOISE.fullmatch(label))
+    """Whether a label among phones marks a pause or a noise."""
+    label = POSITION.sub("", label.strip())
+    return label.lower() in NO_PHONES or bool(ANNOTATION.fullmatch(label))
 
 
 def without_variant(word: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.tables import Header, _split, headings, read_rows
+from speechgrid_coordinator.corpora.tables import headings, read_rows, split_rows
 from speechgrid_coordinator.transcripts.columns import IDS, SPEAKERS, text_name, text_names
 from speechgrid_coordinator.transcripts.records import Role, Transcripts, collect
 from speechgrid_shared.errors import InputError
@@ -67,7 +67,7 @@ def pairs_of(
             first, *rest = line.split(None, 1)
             yield number, (first, "".join(rest))
         return
-    for at, cells in _split([line for _, line in lines], Header(0, separator, []), path):
+    for at, cells in split_rows([line for _, line in lines], separator, path):
         number = lines[at - 1][0]
         if len(cells) == 2:
             yield number, (cells[0], cells[1])

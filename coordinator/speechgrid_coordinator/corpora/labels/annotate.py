@@ -1,54 +1,193 @@
 """Giving a layout's entries the words and timings that label files hold."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
+from pathlib import Path
 
+from speechgrid_coordinator.corpora.audio import Header, read_headers
 from speechgrid_coordinator.corpora.corpus import Span
+from speechgrid_coordinator.corpora.dictionary import find_dictionary
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.labels.index import LabelIndex
 from speechgrid_coordinator.corpora.labels.pairing import name_key
-from speechgrid_coordinator.corpora.labels.track import Track
+from speechgrid_coordinator.corpora.labels.track import Track, between
+from speechgrid_coordinator.corpora.labels.verdicts import judged, read_verdicts
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.corpora.text import split_words
+from speechgrid_coordinator.corpora.spelling import Spelling
+from speechgrid_coordinator.corpora.text import is_pause, normalise_word, split_words, tokens, without_variant
 from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
 
-CHANNELS = {"1": 0, "a": 0, "2": 1, "b": 1}  # as CTM names them
+SAME_LENGTH = 0.15  # seconds by which a TextGrid and its audio may differ
 
 
 def annotate(entries: list[Entry], tree: Tree, settings: CorpusSettings) -> Iterator[Entry]:
     """With `alignments` set, timings come from there alone, and the corpus gives only transcripts."""
-    audio = {entry.audio for entry in entries}
-    own = LabelIndex(tree, audio, settings)
-    given = LabelIndex(Tree(settings.alignments), audio, settings) if settings.alignments else None
-    any_given = False
-    for entry in entries:
+    given = Tree(settings.alignments) if settings.alignments else None
+    verdicts = read_verdicts(given or tree)
+    annotator = _Annotator(entries, tree, settings)
+    if given:
+        entries = annotator.with_alignments(given, by_aligner=bool(verdicts))
+    else:
+        entries = [each for entry in entries for each in annotator.with_own_labels(entry)]
+    entries = annotator.with_tiers_as_speakers(entries)
+    written = chain.from_iterable(entry.words or () for entry in entries)
+    spelling = Spelling(written, settings.dictionary or find_dictionary(tree), settings.encoding)
+    spelt = (_spelt(entry, spelling) for entry in entries)
+    return judged(spelt, verdicts) if verdicts else spelt
+
+
+def _spelt(entry: Entry, spelling: Spelling) -> Entry:
+    if not entry.words or _is_class(entry):
+        return entry
+    if not entry.word_spans:
+        return entry._replace(words=spelling.of_transcript(entry.words))
+    spans = spelling.of_spans(entry.word_spans, entry.phone_spans)
+    if not spans and not entry.takes_turns and entry.end is None:
+        entry = entry._replace(fault=entry.fault or InputError("holds no words", entry.source))
+    return entry._replace(words=tuple(span.label for span in spans), word_spans=spans)
+
+
+def _is_class(entry: Entry) -> bool:
+    """A word that the name of a file or folder gives is a word, even `sil`."""
+    word, *more = entry.words or ("",)
+    return not more and entry.source == entry.audio and normalise_word(word) in (word, "")
+
+
+class _Annotator:
+    def __init__(self, entries: list[Entry], tree: Tree, settings: CorpusSettings):
+        self._entries, self._settings = entries, settings
+        self._own = LabelIndex(tree, entries, settings)
+        self._lone_tiers: dict[Path, str] = {}
+        self._named_speakers: set[str] = set()
+
+    def with_own_labels(self, entry: Entry) -> list[Entry]:
         try:
-            if given:
-                entry = entry._replace(word_spans=(), phone_spans=(), in_samples=False)
-                tracks = _gather(given.readings(entry))
+            tracks = [] if entry.word_spans else self._tracks(self._own, entry)
+            return [each if _credible(each, entry) else entry for each in self._apply(entry, tracks)]
+        except InputError as error:
+            return [entry._replace(fault=entry.fault or error)]
+
+    def with_alignments(self, tree: Tree, by_aligner: bool) -> list[Entry]:
+        """Our aligner's labels time the utterances that it was given, so the corpus is first read as then."""
+        entries = self._entries
+        if by_aligner:
+            entries = [part for each in entries for part in self._as_aligned(each)]
+        given = LabelIndex(tree, entries, self._settings)
+        timed: list[Entry] = []
+        any_given = by_aligner and not any(file.stat().st_size for file in tree.ending(".ctm"))
+        for entry in entries:
+            entry = entry._replace(word_spans=(), phone_spans=(), in_samples=False)
+            try:
+                tracks = self._tracks(given, entry)
                 any_given = any_given or bool(tracks)
                 if entry.words is None and not any(map(_has_words, tracks)):
-                    entry = entry._replace(words=_spoken(_gather(own.readings(entry))))
-            else:
-                tracks = [] if entry.word_spans else _gather(own.readings(entry))
-            for applied in _apply(entry, tracks):
-                yield applied if given or _credible(applied, entry) else entry
-        except InputError as error:
-            any_given = True
-            yield entry._replace(fault=entry.fault or error)
-    if given and entries and not any_given:
-        problem = f"holds no labels named after a recording, such as {entries[0].audio.stem}.TextGrid"
-        raise InputError(problem, settings.alignments)
+                    entry = self._transcribed(entry)
+                applied = list(self._apply(entry, tracks))
+            except InputError as error:
+                any_given, applied = True, [entry._replace(fault=entry.fault or error)]
+            if by_aligner and entry.words is not None:  # a CTM has no name for channels mixed down
+                applied = [each._replace(channel=entry.channel) for each in applied]
+            timed += applied
+        if entries and not any_given:
+            problem = f"holds no labels named after a recording, such as {entries[0].audio.stem}.TextGrid"
+            raise InputError(problem, self._settings.alignments)
+        return timed
+
+    def with_tiers_as_speakers(self, entries: list[Entry]) -> list[Entry]:
+        """A grid's only tier is named for its speaker if the names tell more apart than the folders do."""
+        names = {*self._lone_tiers.values(), *self._named_speakers}
+        if not self._lone_tiers or len(set(map(name_key, names))) <= len(
+            {each.speaker for each in self._entries}
+        ):
+            return entries
+        return [each._replace(speaker=self._lone_tiers.get(each.audio, each.speaker)) for each in entries]
+
+    def _as_aligned(self, entry: Entry) -> list[Entry]:
+        return self.with_own_labels(entry) if entry.words is None else [entry]
+
+    def _transcribed(self, entry: Entry) -> Entry:
+        tracks = self._tracks(self._own, entry)
+        if len(tracks) != 1 or not _has_words(tracks[0]):
+            return entry
+        return _said(entry, tracks[0])
+
+    @cached_property
+    def _headers(self) -> dict[Path, Header | InputError]:
+        """Few corpora need them this early."""
+        return read_headers((entry.audio for entry in self._entries), self._settings.path)
+
+    def _header(self, entry: Entry) -> Header:
+        header = self._headers[entry.audio]
+        if isinstance(header, InputError):
+            raise header
+        return header
+
+    def _tracks(self, index: LabelIndex, entry: Entry) -> list[Track]:
+        return _gather(
+            [self._from_zero(track, entry) for track in tracks] for tracks in index.readings(entry)
+        )
+
+    def _from_zero(self, track: Track, entry: Entry) -> Track:
+        """Praat keeps an excerpt's times in its TextGrid, but the excerpt's audio file starts at 0."""
+        if not track.extent:
+            return track
+        (start, end), seconds = track.extent, self._header(entry).seconds
+        if abs(end - start - seconds) < min(SAME_LENGTH, abs(end - seconds)):
+            return track.shifted(-start)
+        if end > seconds + SAME_LENGTH:
+            problem = f"runs from {start:g} to {end:g} s, but {entry.audio.name} lasts {seconds:.2f} s"
+            raise InputError(problem, track.file)
+        return track
+
+    def _apply(self, entry: Entry, tracks: list[Track]) -> Iterator[Entry]:
+        if entry.channel is not None:
+            tracks = [track for track in tracks if track.channel in (None, entry.channel)]
+        if entry.words is not None or entry.end is not None:
+            track = _own_track(entry, tracks)
+            yield _with_timings(self._on_channel(entry, track.channel), track) if track else entry
+        elif any(track.words or track.phrases for track in tracks):
+            for at, track in enumerate(tracks):
+                channel = self._channel_of_tier(entry, at, len(tracks)) if not track.side else track.channel
+                if track.tier:
+                    self._lone_tiers[entry.audio] = track.tier
+                elif track.speaker:
+                    self._named_speakers.add(track.speaker)
+                yield from _divided(self._on_channel(entry, channel), track, alone=len(tracks) == 1)
+        elif tracks and (tracks[0].transcript or "").strip():
+            yield _said(entry, tracks[0])._replace(phone_spans=tracks[0].phones)
+        elif tracks:
+            held = (
+                "phones but no words, and the recording has no transcript" if tracks[0].phones else "no words"
+            )
+            raise InputError(f"holds {held}", tracks[0].file)
+        else:
+            yield entry
+
+    def _channel_of_tier(self, entry: Entry, at: int, speakers: int) -> int | None:
+        """As in the Montreal Forced Aligner, the first half of the speakers have the left channel."""
+        if speakers == 1:
+            return None
+        channels = self._header(entry).channels
+        return at * channels // speakers if channels in (2, speakers) else None
+
+    def _on_channel(self, entry: Entry, channel: int | None) -> Entry:
+        """A call's second side is often a file of one channel."""
+        if channel is None or entry.channel is not None or (channel and self._header(entry).channels == 1):
+            return entry
+        return entry._replace(channel=channel)
 
 
 def _credible(timed: Entry, transcribed: Entry) -> bool:
     """A CTM or HTK file that merely lies in the corpus may be a recogniser's output, with its errors."""
     if transcribed.words is None or timed.source.suffix.lower() not in (".ctm", ".mlf", ".rec"):
         return True
-    said = iter(split_words(" ".join(transcribed.words)))
-    return all(word in said for word in split_words(" ".join(timed.words or ())))
+    said, labelled = (
+        (word.strip("'") for word in split_words(" ".join(map(without_variant, each.words or ()))))
+        for each in (transcribed, timed)
+    )
+    return all(word in said for word in labelled)
 
 
 def _has_words(track: Track) -> bool:
@@ -58,13 +197,25 @@ def _has_words(track: Track) -> bool:
 def _gather(readings: Iterable[list[Track]]) -> list[Track]:
     """The first word timings, or else the first transcript; with phones from another file if need be."""
     best: list[Track] = []
-    phones: dict[str, Sequence[Span]] = {}
+    with_phones: list[Track] = []
     for tracks in readings:
-        phones = phones or {track.speaker: track.phones for track in tracks if track.phones}
+        with_phones = with_phones or [track for track in tracks if track.phones]
         best = max(best, tracks, key=_worth)
-        if phones and any(track.words for track in best):
+        if with_phones and any(track.words for track in best):
             break
-    return [track if track.phones else track._replace(phones=phones.get(track.speaker, ())) for track in best]
+
+    def phones(track: Track) -> Sequence[Span]:
+        for other in with_phones:
+            agree = (
+                track.channel == other.channel
+                if track.side and other.side
+                else track.speaker == other.speaker
+            )
+            if agree or (len(best) == len(with_phones) == 1 and not (track.side and other.side)):
+                return other.phones
+        return ()
+
+    return [track if track.phones else track._replace(phones=phones(track)) for track in best]
 
 
 def _worth(tracks: list[Track]) -> tuple[bool, ...]:
@@ -72,43 +223,32 @@ def _worth(tracks: list[Track]) -> tuple[bool, ...]:
     return *timed, any(map(_has_words, tracks)), bool(tracks)
 
 
-def _spoken(tracks: list[Track]) -> tuple[str, ...] | None:
-    if len(tracks) != 1 or not _has_words(tracks[0]):
-        return None
-    labels = (span.label for span in chain(tracks[0].words, tracks[0].phrases))
-    return split_words(tracks[0].transcript or " ".join(labels))
+def _said(entry: Entry, track: Track) -> Entry:
+    labels = (without_variant(span.label) for span in chain(track.words, track.phrases))
+    text = " ".join((track.transcript or " ".join(labels)).split())
+    return entry._replace(words=tokens(text), text=text, source=track.file)
 
 
-def _apply(entry: Entry, tracks: list[Track]) -> Iterator[Entry]:
-    if entry.words is not None or entry.end is not None:
-        yield _with_timings(entry, tracks)
-    elif speaking := [track for track in tracks if track.words or track.phrases]:
-        for track in speaking:
-            yield from _divided(entry, track, alone=len(tracks) == 1)
-    elif tracks and (tracks[0].transcript or "").strip():
-        yield entry._replace(words=_spoken(tracks), phone_spans=tracks[0].phones, source=tracks[0].file)
-    elif tracks:
-        held = "phones but no words, and the recording has no transcript" if tracks[0].phones else "no words"
-        raise InputError(f"holds {held}", tracks[0].file)
-    else:
-        yield entry
+def _own_track(entry: Entry, tracks: list[Track]) -> Track | None:
+    """The layout has already said who speaks, so only that speaker's labels apply."""
+    if len(tracks) < 2:
+        return tracks[0] if tracks else None
+    for track in tracks:
+        if name_key(track.speaker or track.side) == name_key(entry.speaker):
+            return track
+    if tracks[0].side and len({track.side for track in tracks}) == 1:  # the CTM has other names for them
+        words = sorted(chain.from_iterable(track.words for track in tracks), key=lambda span: span.start)
+        return tracks[0]._replace(words=words)
+    raise InputError(f"has several speakers, and none is '{entry.speaker}'", tracks[0].file)
 
 
-def _with_timings(entry: Entry, tracks: list[Track]) -> Entry:
-    """The layout has already said who speaks and when, so only that part of the labels applies."""
-    if len(tracks) > 1:
-        file = tracks[0].file
-        tracks = [track for track in tracks if name_key(track.speaker) == name_key(entry.speaker)] or [
-            track for track in tracks if CHANNELS.get(track.speaker.lower(), -1) == entry.channel
-        ]
-        if not tracks:
-            raise InputError(f"has several speakers, and none is '{entry.speaker}'", file)
-    if not tracks:
+def _with_timings(entry: Entry, track: Track) -> Entry:
+    words, phones = _within(track.words, entry), _within(track.phones, entry)
+    if not phones and all(is_pause(span.label) for span in words) and entry.words is not None:
         return entry
-    words, phones = (_within(spans, entry) for spans in (tracks[0].words, tracks[0].phones))
     if not words:
-        return entry._replace(phone_spans=phones) if phones else entry
-    return _timed(entry, tracks[0]._replace(words=words, phones=phones))
+        return entry._replace(phone_spans=phones)
+    return _timed(entry, track._replace(words=words, phones=phones))
 
 
 def _timed(entry: Entry, track: Track) -> Entry:
@@ -124,23 +264,15 @@ def _within(spans: Sequence[Span], entry: Entry) -> Sequence[Span]:
     return between(spans, entry.start, float("inf") if entry.end is None else entry.end)
 
 
-def between(spans: Sequence[Span], start: float, end: float) -> Sequence[Span]:
-    """Those spans, of a list in order of time, whose middle lies in a stretch."""
-    first, stop = (
-        bisect_left(spans, 2 * time, key=lambda span: span.start + span.end) for time in (start, end)
-    )
-    return spans[first:stop]
-
-
 def _divided(entry: Entry, track: Track, alone: bool) -> Iterator[Entry]:
     """The labels alone say who speaks and when."""
-    if not alone and track.file.suffix.lower() == ".ctm":
-        channel = CHANNELS.get(track.speaker.lower())
-        entry = entry._replace(speaker=f"{entry.id}-{track.speaker}", channel=channel)
-    elif track.speaker:
+    if track.speaker:
         entry = entry._replace(speaker=track.speaker)
+    elif track.side and not alone:
+        entry = entry._replace(speaker=f"{entry.id}-{track.side}")
     if not alone:
-        entry = entry._replace(id=f"{entry.id}-{track.speaker}", takes_turns=True)
+        name = "-".join(filter(None, (track.side, track.speaker))) or entry.speaker
+        entry = entry._replace(id=f"{entry.id}-{name}", takes_turns=bool(track.words))
     if track.words:
         yield _timed(entry, track)
     for number, (text, start, end) in enumerate(track.phrases, 1):
@@ -149,6 +281,7 @@ def _divided(entry: Entry, track: Track, alone: bool) -> Iterator[Entry]:
             source=track.file,
             start=start,
             end=end,
-            words=split_words(text),
+            words=tokens(text),
+            text=" ".join(text.split()),
             phone_spans=between(track.phones, start, end),
         )

@@ -6,11 +6,13 @@ only end times; or Audacity's and WaveSurfer's, in seconds.
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.corpus import Span
-from speechgrid_coordinator.corpora.files import parse_time, read_lines, split_columns
-from speechgrid_coordinator.corpora.labels.track import Track, as_words, checked_span, spoken, unnamed_track
+from speechgrid_coordinator.corpora.files import parse_time, read_lines, split_columns, unescaped
+from speechgrid_coordinator.corpora.labels.htk_levels import Label, has_scores, htk_track, names_of
+from speechgrid_coordinator.corpora.labels.track import Track, checked_span, unnamed_track
 from speechgrid_shared.errors import InputError
 
 Lines = list[tuple[int, str]]
@@ -20,20 +22,27 @@ SHORTEST_IN_TICKS = 100_000  # whole numbers that stay below 10 ms of ticks are 
 TIME = r'"?-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"?'
 TIMED = re.compile(rf"{TIME}[\s,;]+{TIME}(?:[\s,;]|$)")
 NO_SPOKEN_NUMBER = re.compile(r"\d[.,eE]-?\d|\d{5}|\t")
-IN_CONTEXT = re.compile(r"[^-\s]+-([^-+\s]+)\+.*?(?:\[(\d+)\])?")
-SCORE = re.compile(r"-?\d+\.\d+")
+MLF_PATTERN = re.compile(r'"(.*?)"\s*([-=]>.*)?')
 
 
-def read_label_file(path: Path) -> list[Track]:
-    lines = list(read_lines(path))
+def read_label_file(path: Path, encoding: str | None = None) -> list[Track]:
+    lines = _first_alternative(list(read_lines(path, encoding)))
     texts = [text for _, text in lines]
     if "#" in texts[:10] and all(text[0].isdigit() for text in texts[texts.index("#") + 1 :]):
         return [_festival(lines[texts.index("#") + 1 :], path)]
     if _is_timed(texts):
-        return [_timed(lines, path)]
-    if texts and all(IN_CONTEXT.fullmatch(text[:2000]) and "/A:" in text for text in texts):
+        return [_timed(lines, path, encoding)]
+    if texts and all("/A:" in text and "+" in text for text in texts):
         raise InputError("holds HTS labels without times", path)
+    one_a_line = path.suffix.lower() == ".lab" and all(len(text.split()) == 1 for text in texts)
+    if one_a_line or path.suffix.lower() == ".rec" or (len(texts) > 1 and has_scores(texts)):
+        return [_untimed(lines, path, encoding)]
     return [Track(path, transcript=" ".join(texts))]
+
+
+def _first_alternative(lines: Lines) -> Lines:
+    """HVite parts its N best hypotheses with `///`, the best first."""
+    return list(takewhile(lambda line: line[1] != "///", lines))
 
 
 def _is_timed(texts: list[str]) -> bool:
@@ -43,23 +52,41 @@ def _is_timed(texts: list[str]) -> bool:
     return mostly or (4 * len(times) >= len(texts) and any(map(NO_SPOKEN_NUMBER.search, times)))
 
 
-def read_master_file(path: Path) -> Iterator[tuple[str, Track]]:
+def read_master_file(path: Path, encoding: str | None = None) -> Iterator[tuple[str, Track]]:
     name = None
     lines: Lines = []
-    for number, text in read_lines(path):
+    for number, text in read_lines(path, encoding):
         if name is None:
-            if text.startswith('"'):
-                name, lines = text.strip('"').removeprefix("*/").rsplit(".", 1)[0], []
+            if pattern := MLF_PATTERN.fullmatch(text):
+                if not pattern[2]:  # an arrow points to a folder of label files, which are found by name
+                    name, lines = _recording(pattern[1], path, number, encoding), []
             elif not text.startswith("#"):
                 raise InputError("expected a recording's name in quotes", path, number)
         elif text != ".":
             lines.append((number, text))
         else:
-            texts = [text for _, text in lines]
-            yield name, _timed(lines, path) if _is_timed(texts) else Track(path, transcript=" ".join(texts))
+            lines = _first_alternative(lines)
+            if _is_timed([text for _, text in lines]):
+                yield name, _timed(lines, path, encoding)
+            elif not path.name.lower().startswith("phone"):  # phones without times tell nothing
+                yield name, _untimed(lines, path, encoding)
             name = None
     if name is not None:
         raise InputError(f"the labels of '{name}' do not end with a full stop", path)
+
+
+def _recording(pattern: str, path: Path, line: int, encoding: str | None) -> str:
+    return unescaped(pattern, path, line, encoding).lstrip("*/").rsplit(".", 1)[0]
+
+
+def _untimed(lines: Lines, path: Path, encoding: str | None) -> Track:
+    """Labels as HVite writes them with `-o T`, or the lines of a transcript."""
+    texts = [text for _, text in lines]
+    if not has_scores(texts) and all(len(text.split()) > 1 for text in texts):
+        return Track(path, transcript=" ".join(texts))
+    labels = [Label(names_of(text, path, number, encoding), number, number + 1) for number, text in lines]
+    track = htk_track(labels, path)
+    return Track(path, transcript=" ".join(span.label for span in (*track.words, *track.phrases)))
 
 
 def _festival(lines: Lines, path: Path) -> Track:
@@ -72,38 +99,25 @@ def _festival(lines: Lines, path: Path) -> Track:
     return unnamed_track(spans, path)
 
 
-def _timed(lines: Lines, path: Path) -> Track:
-    spans: list[Span] = []
+def _timed(lines: Lines, path: Path, encoding: str | None) -> Track:
+    rows: list[tuple[int, str, Span]] = []
     for number, text in lines:
-        if text.startswith("\\") or not (spans or TIMED.match(text) or re.search(r"\d[.,]\d", text)):
+        if text.startswith("\\") or not (rows or TIMED.match(text) or re.search(r"\d[.,]\d", text)):
             continue  # Audacity's frequency range, or a title
         start, end, label = [*split_columns(text, 2), "", ""][:3]
         times = parse_time(start, path, number), parse_time(end, path, number)
-        spans.append(checked_span(label, *times, path, number))
+        rows.append((number, text, checked_span(label, *times, path, number)))
+    spans = [span for _, _, span in rows]
     if max(span.end for span in spans) < SHORTEST_IN_TICKS:
         return unnamed_track(spans, path)
     if max(span.end - span.start for span in spans) < SHORTEST_IN_TICKS / 2:
         raise InputError("has times that are neither seconds nor HTK's units of 100 ns", path)
-    return _htk([Span(label, a / TICKS_PER_SECOND, b / TICKS_PER_SECOND) for label, a, b in spans], path)
-
-
-def _htk(spans: list[Span], path: Path) -> Track:
-    """A line is a label, perhaps its score, and perhaps the word that starts there."""
-    units: list[Span] = []
-    words: list[Span] = []
-    last_state = None
-    for text, start, end in spans:
-        label, *more = [cell for cell in text.split() if not SCORE.fullmatch(cell)] or [""]
-        state = None
-        if context := IN_CONTEXT.fullmatch(label[:2000]):
-            label, state = context[1], context[2] and int(context[2][:9])
-        if state and last_state and state > last_state:
-            units[-1] = units[-1]._replace(end=end)  # the next state of the same phone
-        else:
-            units.append(Span(label, start, end))
-        last_state = state
-        if more:
-            words.append(Span(more[-1], start, end))
-        elif words and spoken(units[-1:]):
-            words[-1] = words[-1]._replace(end=end)
-    return Track(path, words=as_words(words), phones=spoken(units)) if words else unnamed_track(units, path)
+    labels = [
+        Label(
+            names_of(text[head.end() :] if (head := TIMED.match(text)) else label, path, number, encoding),
+            start / TICKS_PER_SECOND,
+            end / TICKS_PER_SECOND,
+        )
+        for number, text, (label, start, end) in rows
+    ]
+    return htk_track(labels, path)

@@ -23,6 +23,7 @@ TOKEN = re.compile(r'[^-\d"!.[]*+(?:(?:\[[^][\n]*+\]?|!.*+)[^-\d"!.[]*+)*+("[^"]
 class Tier(NamedTuple):
     name: str
     spans: Sequence[Span]
+    extent: tuple[float, float] | None = None  # the grid's, if it does not start at 0
 
 
 class _Misread(Exception):
@@ -30,12 +31,12 @@ class _Misread(Exception):
         self.message, self.token = message, token
 
 
-def read_tiers(path: Path) -> list[Tier]:
+def read_tiers(path: Path, encoding: str | None = None) -> list[Tier]:
     """The interval tiers, without their empty intervals. Point tiers are passed over."""
     data = read_bytes(path)
     if data.startswith(b"ooBinaryFile"):
         raise InputError("is a binary TextGrid; save it from Praat as a text file", path)
-    text = decode(data, path)
+    text = decode(data, path, encoding)
     try:
         return _parse(list(filter(None, TOKEN.findall(text))))
     except _Misread as error:
@@ -47,8 +48,9 @@ def read_tiers(path: Path) -> list[Tier]:
 def _parse(tokens: list[str]) -> list[Tier]:
     if len(tokens) < 2 or tokens[1].lower() != '"textgrid"':
         raise _Misread("is not a TextGrid in Praat's long or short text form", 0)
-    tiers, at = [], 5
-    for _ in range(_count(tokens, 4)):
+    tiers, at, count = [], 5, _count(tokens, 4)
+    extent = (start, _number(tokens, 3)) if (start := _number(tokens, 2)) else None
+    for _ in range(count):
         size = _count(tokens, at + 4)
         kind, name = tokens[at].lower(), _text(tokens, at + 1)
         if kind not in ('"intervaltier"', '"texttier"'):
@@ -58,7 +60,7 @@ def _parse(tokens: list[str]) -> list[Tier]:
         if at > len(tokens):
             raise _Misread(f"ends before the {size} items of tier '{name}' do", len(tokens))
         if kind == '"intervaltier"':
-            tiers.append(Tier(name, _intervals(tokens, first, at)))
+            tiers.append(Tier(name, _intervals(tokens, first, at), extent))
     if at < len(tokens):
         raise _Misread("goes on after its last tier; is a size above it wrong?", at)
     return tiers
@@ -112,7 +114,7 @@ def format_textgrid(tiers: Sequence[Tier], seconds: float) -> str:
     """The short form. Praat wants every moment in exactly one interval, so gaps are filled."""
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', ""]
     lines += ["0", _time(seconds), "<exists>", str(len(tiers))]
-    for name, spans in tiers:
+    for name, spans, _ in tiers:
         intervals = _tiled(spans, seconds)
         lines += ['"IntervalTier"', _quoted(name), "0", _time(seconds), str(len(intervals))]
         for label, start, end in intervals:

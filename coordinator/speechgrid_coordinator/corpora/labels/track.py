@@ -1,21 +1,22 @@
 """What every label format is read into."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.corpus import Span
-from speechgrid_coordinator.corpora.text import is_silence, normalise_word, without_variant
+from speechgrid_coordinator.corpora.text import POSITION, is_annotation, is_silence, tokens
 from speechgrid_shared.errors import InputError
 
+CHANNELS = {"1": 0, "a": 0, "2": 1, "b": 1}  # as CTM names them
 LONGEST_MEAN_PHONE = 0.17  # seconds: phones average about 0.08, and words 0.3
 
 
 class Track(NamedTuple):
-    """One speaker's, or one channel's, labels in one recording."""
+    """One speaker's, or one channel's, labels in one recording. Words are as written."""
 
     file: Path
     speaker: str = ""
@@ -23,6 +24,20 @@ class Track(NamedTuple):
     phones: Sequence[Span] = ()
     phrases: Sequence[Span] = ()  # timed stretches of transcript
     transcript: str | None = None
+    side: str = ""  # a CTM's name for the channel
+    tier: str = ""  # the name of a TextGrid's only tier, which may be its speaker's
+    extent: tuple[float, float] | None = None  # of a TextGrid that does not start at 0
+
+    @property
+    def channel(self) -> int | None:
+        return int(self.side) - 1 if self.side in tuple("3456789") else CHANNELS.get(self.side.lower())
+
+    def shifted(self, seconds: float) -> "Track":
+        words, phones, phrases = (
+            [Span(label, round(start + seconds, 6), round(end + seconds, 6)) for label, start, end in spans]
+            for spans in (self.words, self.phones, self.phrases)
+        )
+        return self._replace(words=words, phones=phones, phrases=phrases)
 
 
 def checked_span(label: str, start: float, end: float, file: Path, line: int) -> Span:
@@ -40,39 +55,46 @@ def spans_from(rows: Iterable[tuple[str, float, float]]) -> list[Span]:
     return list(map(tuple.__new__, repeat(Span), rows))
 
 
+def between(spans: Sequence[Span], start: float, end: float) -> Sequence[Span]:
+    """Those spans, of a list in order of time, whose middle lies in a stretch."""
+    first, stop = (
+        bisect_left(spans, 2 * time, key=lambda span: span.start + span.end) for time in (start, end)
+    )
+    return spans[first:stop]
+
+
 def spoken(spans: Sequence[Span]) -> list[Span]:
     silences = set(filter(is_silence, set(map(itemgetter(0), spans))))
     return [span for span in spans if span.end > span.start and span.label not in silences]
 
 
 def as_words(spans: Sequence[Span]) -> list[Span]:
-    return spans_from(
-        (word, start, end) for label, start, end in spans if (word := _word(label)) and end > start
-    )
-
-
-@lru_cache(maxsize=1 << 18)
-def _word(label: str) -> str:
-    return "" if is_silence(label) else normalise_word(without_variant(label))
+    """Those that may be words. Pauses such as `sil` stay until `Spelling` has asked the dictionary."""
+    return [span for span in spans if span.end > span.start and not is_annotation(span.label)]
 
 
 def holds_phrases(spans: Sequence[Span]) -> bool:
-    return sum(len(span.label.split()) for span in spans) > 1.5 * len(spans)
+    """A tier of words may hold `new york` now and then, but not in every fourth label."""
+    several = [label for label, _, _ in spans if not label.isalpha() and len(label.split()) > 1]
+    return bool(several) and 4 * sum(len(tokens(label)) > 1 for label in several) > len(spoken(spans))
 
 
 def holds_phones(spans: Sequence[Span]) -> bool:
-    """For labels that do not say what they are: phones are short in both spelling and time."""
-    return (
+    """For labels that do not say what they are: phones have Kaldi's marks, or short names and times."""
+    return (bool(spans) and all(POSITION.search(span.label) for span in spans)) or (
         len(spans) > 1
         and all(len(span.label.partition("_")[0]) <= 4 for span in spans)
         and sum(span.end - span.start for span in spans) < LONGEST_MEAN_PHONE * len(spans)
     )
 
 
-def unnamed_track(spans: Sequence[Span], file: Path, speaker: str = "") -> Track:
-    spans = spoken(spans)
+def word_track(spans: Sequence[Span], file: Path, speaker: str = "") -> Track:
     if holds_phrases(spans):
-        return Track(file, speaker, phrases=spans)
-    if holds_phones(spans):
-        return Track(file, speaker, phones=spans)
+        return Track(file, speaker, phrases=as_words(spoken(spans)))
     return Track(file, speaker, words=as_words(spans))
+
+
+def unnamed_track(spans: Sequence[Span], file: Path, speaker: str = "") -> Track:
+    if holds_phones(phones := spoken(spans)):
+        return Track(file, speaker, phones=phones)
+    return word_track(spans, file, speaker)

@@ -57,6 +57,7 @@ def run(
     broker: str | None = None,
     workers: int | None = None,
     fail_fast: bool = False,
+    time_limit: float | None = None,
     progress: bool = True,
 ) -> Run:
     """Run an experiment file, or a dict of the same shape, like `coordinator submit`.
@@ -71,9 +72,10 @@ def run(
         broker=broker or os.environ.get(BROKER_VARIABLE),
         workers=workers,
         fail_fast=fail_fast,
+        time_limit=time_limit,
         progress=progress,
     )
-    record, finished = submit.run(file, submit.plan(file, opened, progress), opened, options)
+    record, finished = submit.run(file, opened, options)
     for failure in finished.failures:
         warnings.warn(f"{failure.stage} failed for {failure.label}: {failure.message}", stacklevel=2)
     return Run(record, opened)

@@ -30,6 +30,7 @@ def align(
         list[Path] | None, Option(metavar="CORPUS", help="Learn from this corpus too. May be repeated.")
     ] = None,
     dictionary: DictionaryOption = None,
+    encoding: EncodingOption = None,
     pattern: PatternOption = None,
     layout: LayoutOption = None,
     skip_bad: Annotated[bool, Option("--skip-bad", help="Leave out bad recordings and count them.")] = False,
@@ -43,12 +44,10 @@ def align(
     The aligner is trained on the spot. Recordings that will not align are listed and counted.
     """
     from speechgrid_coordinator.corpora.export import write_alignments
-    from speechgrid_coordinator.corpora.loading import load_corpus
     from speechgrid_coordinator.corpora.settings import from_options
-    from speechgrid_coordinator.errand import run_errand
-    from speechgrid_coordinator.grid import Options
-    from speechgrid_coordinator.studies import aligning
+    from speechgrid_coordinator.grid import Options, Unfinished, run_plans
     from speechgrid_coordinator.submit import check_writable
+    from speechgrid_coordinator.systems.aligner import align_corpus, unalignable
     from speechgrid_shared.store import Store
 
     check_writable(out, ())
@@ -56,13 +55,18 @@ def align(
     if not force and (existing := next(labels, None)):
         raise InputError("may hold corrections; choose another --out, or give --force", existing)
 
-    common = {"skip_bad": skip_bad, "sa_sentences": True}
-    own = load_corpus(corpus.name, from_options(path=corpus, pattern=pattern, layout=layout, **common))
-    corpora = [own, *(load_corpus(path.name, from_options(path=path, **common)) for path in train_on or ())]
+    common = {"skip_bad": skip_bad, "sa_sentences": True, "encoding": encoding}
+    corpora = {str(corpus): from_options(path=corpus, pattern=pattern, layout=layout, **common)}
+    corpora |= {str(path): from_options(path=path, **common) for path in train_on or () if path != corpus}
     opened, options = Store(store), Options(title="align", broker=broker, workers=workers)
-    aligned = run_errand(aligning.align(own.utterances, corpora, dictionary, opened), opened, options)
-    write_alignments(aligned.utterances, out)
-    for name, cause in aligned.failed.items():
+    plan = align_corpus(corpora, dictionary and dictionary.absolute(), opened)
+    aligned = run_plans({"align": plan}, opened, options).results["align"]
+    if isinstance(aligned, Unfinished):
+        raise InputError(str(aligned))
+
+    failed = unalignable(aligned)
+    write_alignments(aligned.read(opened, phones=True), out, failed)
+    for name, cause in failed.items():
         print(f"{name} did not align: {cause}")
-    skipped = f"; {own.left_out} bad recordings were left out" if own.left_out else ""
-    print(f"{len(aligned.utterances)} recordings aligned into {out}; {len(aligned.failed)} did not{skipped}.")
+    skipped = f"; {aligned.left_out} bad recordings were left out" if aligned.left_out else ""
+    print(f"{aligned.size - len(failed)} recordings aligned into {out}; {len(failed)} did not{skipped}.")

@@ -1,5 +1,6 @@
 """`coordinator submit`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from speechgrid_coordinator.commands import (
     DEFAULT_OUT,
     DEFAULT_STORE,
     BrokerOption,
+    DaskOption,
     OutOption,
     StoreOption,
     WorkersOption,
@@ -29,6 +31,10 @@ def submit(
         bool, Option("--detach", help="Check the input, then go on in the background.")
     ] = False,
     fail_fast: Annotated[bool, Option("--fail-fast", help="Stop at the first job that fails.")] = False,
+    time_limit: Annotated[
+        float | None, Option(min=1, metavar="SECONDS", help="Fail a job that runs longer. By default there is no limit.")
+    ] = None,
+    dask: DaskOption = None,
 ) -> None:
     """Run an experiment file, and write its tables, figures and report.
 
@@ -38,25 +44,31 @@ def submit(
 
     checked = load(file, only or ())
 
+    for name, corpus in checked.corpora.items():
+        print(f"Reading corpus {name} from {corpus.path}", file=sys.stderr, flush=True)
+
     from speechgrid_coordinator import grid
     from speechgrid_coordinator.report import publish
-    from speechgrid_coordinator.submit import check_writable, plan, run
+    from speechgrid_coordinator.submit import check_writable, plans, run
     from speechgrid_shared.store import Store
 
     check_writable(out, checked.experiments)
     opened = Store(store)
-    plans = plan(checked, opened)
-    options = grid.Options(title=file.name, broker=broker, workers=workers, fail_fast=fail_fast)
+    options = grid.Options(
+        title=file.name, broker=broker, workers=workers, fail_fast=fail_fast, time_limit=time_limit
+    )
     if dry_run:
-        print(grid.dry_run(plans, opened))
+        print(grid.dry_run(plans(checked, opened), opened, options))
     elif detach:
-        arguments = ["submit", f"--out={out}", f"--store={opened.url}"]
+        grid.check(plans(checked, opened), opened, options)
+        given = {"out": out, "store": opened.url, "workers": workers, "time-limit": time_limit, "dask": dask}
+        arguments = ["submit", *(f"--{name}={value}" for name, value in given.items() if value)]
         arguments += [f"--only={name}" for name in only or ()]
-        arguments += [f"--workers={workers}"] if workers else []
         arguments += ["--fail-fast"] if fail_fast else []
         grid.detach([*arguments, "--", str(file)], options, opened, out / f"{options.run_id}.log")
     else:
-        record, finished = run(checked, plans, opened, options)
-        publish(record, opened, out)
-        if finished.failed or any(experiment.outcome is None for experiment in record.experiments):
+        record, finished = run(checked, opened, options)
+        found = publish(record, opened, out, dask=dask)
+        print(f"The store {opened.url} holds {opened.size() / 1e6:,.1f} MB.")
+        if finished.failed or not all(findings.complete for findings in found.values()):
             raise Exit(1)

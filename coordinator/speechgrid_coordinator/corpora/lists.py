@@ -4,7 +4,8 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from speechgrid_coordinator.corpora.checking import OVERRUN
-from speechgrid_coordinator.corpora.corpus import Corpus, Span, Utterance
+from speechgrid_shared.cuts import Cut
+from collections.abc import Sequence
 from speechgrid_coordinator.corpora.files import parse_time, read_lines
 from speechgrid_coordinator.corpora.tables import AUDIO_HEADINGS, TIME_COLUMNS, read_rows
 from speechgrid_coordinator.corpora.text import normalise_word
@@ -15,17 +16,17 @@ RECORDING = ("recordings", "recording_id", "utterance", "utterance_id", "id", "a
 WORD_COLUMNS = {"recording": RECORDING, **TIME_COLUMNS, "word": ("label", "text")}
 
 
-class _Recordings:
+class Recordings:
     """A corpus's utterances by id, or by their audio's name or path."""
 
-    def __init__(self, corpus: Corpus):
-        self._corpus = corpus
-        self._by_id = {fold(utterance.id): utterance for utterance in corpus.utterances}
-        self._by_stem: dict[str, list[Utterance]] = defaultdict(list)
-        for utterance in corpus.utterances:
+    def __init__(self, name: str, utterances: Sequence[Cut], encoding: str):
+        self._name, self.encoding = name, encoding
+        self._by_id = {fold(utterance.id): utterance for utterance in utterances}
+        self._by_stem: dict[str, list[Cut]] = defaultdict(list)
+        for utterance in utterances:
             self._by_stem[fold(stem(Path(utterance.audio.path)))].append(utterance)
 
-    def find(self, name: str, file: Path, line: int) -> list[Utterance]:
+    def find(self, name: str, file: Path, line: int) -> list[Cut]:
         key = fold(name).replace("\\", "/")
         key = key.rpartition(".")[0] if key.endswith(AUDIO_SUFFIXES) else key
         if key in self._by_id:
@@ -35,9 +36,9 @@ class _Recordings:
         if named.parent.name:
             found = [each for each in found if fold(Path(each.audio.path).parent.name) == named.parent.name]
         if not found:
-            near = suggestion(name[:200], (utterance.id for utterance in self._corpus.utterances))
+            near = suggestion(name[:200], (utterance.id for utterance in self._by_id.values()))
             raise InputError(
-                f"corpus '{self._corpus.name}' has no recording '{name[:200]}'{near}", file, line
+                f"corpus '{self._name}' has no recording '{name[:200]}'{near}", file, line
             )
         if len({utterance.audio.path for utterance in found}) > 1:
             raise InputError(
@@ -46,10 +47,9 @@ class _Recordings:
         return found
 
 
-def read_recording_list(path: Path, corpus: Corpus) -> list[Utterance]:
+def read_recording_list(path: Path, recordings: Recordings) -> list[Cut]:
     """A recording on each line, in the order given. One that is listed twice counts once."""
-    recordings = _Recordings(corpus)
-    names = [(number, line.strip('",; \t')) for number, line in read_lines(path) if not line.startswith("#")]
+    names = [(number, line.strip('",; \t')) for number, line in read_lines(path, recordings.encoding) if not line.startswith("#")]
     headers = [at for at, (_, name) in enumerate(names[:10]) if name.lower() in ("recording", *RECORDING)]
     listed = {
         utterance.id: utterance
@@ -61,11 +61,10 @@ def read_recording_list(path: Path, corpus: Corpus) -> list[Utterance]:
     return list(listed.values())
 
 
-def read_word_table(path: Path, corpus: Corpus) -> list[tuple[Utterance, Span]]:
+def read_word_table(path: Path, recordings: Recordings) -> list[Cut]:
     """Rows of recording, start, end and word, with times in seconds from the start of the audio file."""
-    recordings = _Recordings(corpus)
-    words: dict[tuple[str, Span], tuple[Utterance, Span]] = {}
-    for line, row in read_rows(path, WORD_COLUMNS, WORD_COLUMNS):
+    words: dict[tuple[str, float, float, str], Cut] = {}
+    for line, row in read_rows(path, WORD_COLUMNS, WORD_COLUMNS, encoding=recordings.encoding):
         start, end = (parse_time(row[column], path, line) for column in ("start", "end"))
         word = normalise_word(row["word"])
         if not word or end <= start:
@@ -75,8 +74,7 @@ def read_word_table(path: Path, corpus: Corpus) -> list[tuple[Utterance, Span]]:
         if holder is None or start < holder.start - OVERRUN or end > holder.end + OVERRUN:
             lasts = f"'{row['recording']}' runs from {around[0].start:g} to {around[-1].end:.2f} s"
             raise InputError(f"'{word}' runs from {start:g} to {end:g} s, but {lasts}", path, line)
-        span = Span(word, max(start, holder.start), min(end, holder.end))
-        words[holder.id, span] = holder, span
+        words[holder.id, start, end, word] = holder.part(max(start, holder.start), min(end, holder.end), [word])
     if not words:
         raise InputError("lists no words", path)
     return list(words.values())

@@ -1,11 +1,9 @@
 """Shards of cuts, and the sets of them that jobs take."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -30,13 +28,14 @@ class CutSet:
     name: str
     shards: Sequence[Shard]  # a speaker's are neighbours
     rate: int  # the sample rate that suits it
-    words: Counter[str] = field(default_factory=Counter)
+    words: Mapping[str, int] = field(default_factory=dict)  # how often each is said
     sexes: Mapping[str, str] = field(default_factory=dict)  # by speaker, where they are known
-    fields: Collection[str] = ()
+    fields: Sequence[str] = ()
     left_out: int = 0  # bad recordings that the user chose to skip
-    dictionary: Path | None = None  # its own pronunciations
+    dictionary: str | None = None  # its own pronunciations
     encoding: str = "utf-8"
     own_phones: bool = False  # whether it has phone timings in a phone set other than ARPAbet
+    notes: Sequence[str] = ()  # of what reading it passed over
     only: tuple[str, ...] | None = None  # its speakers, if the shards hold others too
 
     @cached_property
@@ -67,7 +66,7 @@ class CutSet:
     @property
     def running(self) -> bool:
         """Whether any cut has several words."""
-        return self.words.total() > self.size
+        return sum(self.words.values()) > self.size
 
     @property
     def untimed(self) -> bool:

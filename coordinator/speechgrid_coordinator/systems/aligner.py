@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.cuts.scanning import Scanner
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard
 from speechgrid_coordinator.grid.plans import Plan, Unfinished
 from speechgrid_coordinator.systems.features import Features
@@ -77,6 +79,13 @@ def with_word_timings(corpus: CutSet, dictionary: Path | None, store: Store) -> 
         return corpus
     model, frames = yield from train_aligner([corpus], dictionary, store)
     return (yield from aligned(corpus, model, frames, store))
+
+
+def align_corpus(corpora: dict[str, CorpusSettings], dictionary: Path | None, store: Store) -> Plan[CutSet]:
+    """The first corpus, with new timings from a model of them all."""
+    read = list((yield from Scanner(store).scan(corpora, dictionary)).values())
+    model, frames = yield from train_aligner(read, dictionary, store)
+    return (yield from aligned(read[0], model, frames, store, anew=True))
 
 
 def unalignable(corpus: CutSet) -> dict[str, str]:

@@ -21,9 +21,9 @@ class Pronunciations:
     """The experiment's dictionary, then the corpora's own, then their phone timings, then CMUdict."""
 
     def __init__(self, corpora: Sequence[CutSet], dictionary: Path | None, store: Store):
-        files = {corpus.dictionary: corpus.encoding for corpus in corpora}
-        files = {dictionary: corpora[0].encoding} | files
-        self.dictionaries = [read_dictionary(file, encoding) for file, encoding in files.items() if file]
+        files = {Path(each.dictionary): each.encoding for each in corpora if each.dictionary}
+        files = {dictionary: corpora[0].encoding} | files if dictionary else files
+        self.dictionaries = [read_dictionary(file, encoding) for file, encoding in files.items()]
         self._corpora, self._store = corpora, store
 
     def of(self, words: Iterable[str], training: CutSet, subset: Subset = Subset()) -> Plan[Lexicon]:
@@ -38,7 +38,7 @@ class Pronunciations:
 
     def of_all_spoken(self, training: CutSet, subset: Subset = Subset(), extra: Iterable[str] = ()) -> Plan[Lexicon]:
         """Of all that the corpora say. A few unknown words are left to the filler."""
-        said = sum((corpus.words for corpus in self._corpora), Counter[str]())
+        said = sum((Counter(corpus.words) for corpus in self._corpora), Counter[str]())
         lexicon = yield from self.of([*said, *extra], training, subset)
         missing = [word for word, _ in said.most_common() if word not in lexicon]
         if sum(said[word] for word in missing) > (1 - LEAST_KNOWN) * said.total():

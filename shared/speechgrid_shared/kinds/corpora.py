@@ -24,9 +24,10 @@ class ListCorpus(_Local, frozen=True):
 
     kind = "list"
     version = 1
-    handler = "speechgrid_coordinator.corpora.scanning:list_corpus"
+    handler = "speechgrid_coordinator.cuts.scan_jobs:list_corpus"
 
     settings: dict[str, Any]
+    dictionary: str | None  # to read it with, if it has none of its own
     nonce: str  # the user's files may have changed, so every run looks again
 
 
@@ -35,10 +36,22 @@ class ScanPart(_Local, frozen=True):
 
     kind = "scan"
     version = 1
-    handler = "speechgrid_coordinator.corpora.scanning:scan_part"
+    handler = "speechgrid_coordinator.cuts.scan_jobs:scan_part"
 
     part: Input
     nonce: str
+
+
+class SettleCorpus(_Local, frozen=True):
+    """Check what no one part can tell, and sum the parts up."""
+
+    kind = "settle"
+    version = 1
+    handler = "speechgrid_coordinator.cuts.scan_jobs:settle_corpus"
+
+    name: str
+    listing: Input
+    parts: list[Input]
 
 
 class Bundle(Params, frozen=True):

@@ -4,6 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.studies.base import StudySettings
+from collections.abc import Mapping
 from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several, Share
 from speechgrid_coordinator.systems.features import PlainFeatures
 
@@ -34,7 +37,7 @@ class WordTask(Settings):
         return self
 
 
-class Gibberish(Settings):
+class Gibberish(StudySettings):
     """Knittel's study: does a model of a few common words tell them from other words?"""
 
     kind: Literal["gibberish"]
@@ -43,7 +46,7 @@ class Gibberish(Settings):
     tasks: dict[str, WordTask] = Field(min_length=1)
     """Each task's name and words."""
     mixtures: Several[Annotated[int, Field(ge=1, le=1024)]] = Field([5, 15, 25, 35, 45, 55])
-    """Gaussians a state. Table 1 shows each task's best."""
+    """Gaussians per state. Table 1 shows each task's best."""
     protocol: Literal["speakers", "paper"] = "speakers"
     """`speakers` keeps speakers apart and picks on a development set; `paper` does neither."""
     test_share: Share = Field(0.2, le=0.4)
@@ -60,8 +63,9 @@ class Gibberish(Settings):
     """`hmmlearn` runs the study on hmmlearn and python_speech_features."""
     features: PlainFeatures = Field(default_factory=lambda: PlainFeatures.model_validate({}))
     """The front end."""
-    dictionary: ExistingPath | None = None
-    """Pronunciations to use before the corpus's own or CMUdict's."""
+
+    def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
+        return {self.corpus: declared[self.corpus]}
 
     def grid_size(self) -> int:
         return len(self.tasks) * len(self.mixtures) * len(self.seeds)

@@ -5,6 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.studies.base import StudySettings
+from collections.abc import Mapping
 from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several
 from speechgrid_coordinator.systems.features import Features, SweptFeatures, plugin_name
 from speechgrid_coordinator.systems.table import RECOGNISERS
@@ -52,7 +55,7 @@ class Split(Settings):
         return Folds("speaker", self.folds or DEFAULT_FOLDS, seed, exactly=bool(self.folds))
 
 
-class Recognition(Settings):
+class Recognition(StudySettings):
     """Isolated-word recognition. A setting that is a list is swept, and chosen on inner folds."""
 
     kind: Literal["recognition"]
@@ -88,8 +91,6 @@ class Recognition(Settings):
     """Folds of the training data on which swept settings are chosen."""
     seed: Seed = 0
     """Draws the folds."""
-    dictionary: ExistingPath | None = None
-    """Pronunciations to use before the corpus's own or CMUdict's."""
 
     def choices(self, recogniser: str) -> dict[str, list[Any]]:
         """The values to try of each setting that applies to a recogniser."""
@@ -97,6 +98,9 @@ class Recognition(Settings):
             return self.options
         keys = [key for key in RECOGNISERS[recogniser].model_fields if key != "recogniser"]
         return {key: getattr(self, key) for key in keys if getattr(self, key)}
+
+    def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
+        return {self.corpus: declared[self.corpus]}
 
     def grid_size(self) -> int:
         systems = sum(prod(map(len, self.choices(name).values())) for name in self.recogniser)

@@ -5,6 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.studies.base import StudySettings
+from collections.abc import Mapping
 from speechgrid_coordinator.settings import (
     DURATION,
     CorpusName,
@@ -77,7 +80,7 @@ class Mwld(Settings):
     """Length of a segment."""
 
 
-class TrainingData(Settings):
+class TrainingData(StudySettings):
     """Gałka et al.'s study: whose speech should train a speaker-dependent recogniser?"""
 
     kind: Literal["training-data"]
@@ -99,6 +102,9 @@ class TrainingData(Settings):
     """The constants of MWLD."""
     seed: Seed = 0
     """Draws the support speakers and random pruning."""
+
+    def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
+        return {name: declared[name] for name in (self.support.corpus, self.target.corpus)}
 
     def grid_size(self) -> int:
         scenarios = len(self.support.speakers) * self.support.draws * (1 + 2 * len(self.target.adaptation))

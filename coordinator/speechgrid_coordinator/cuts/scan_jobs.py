@@ -1,0 +1,123 @@
+"""The jobs that read a corpus into shards of cuts. No process holds more than one part's words."""
+
+from collections import Counter
+from dataclasses import fields, replace
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from speechgrid_coordinator.corpora import reading
+from speechgrid_coordinator.corpora.listing import Listing, listing
+from speechgrid_coordinator.corpora.loading import refuse_bad, settle, without_garbage_collection
+from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
+from speechgrid_coordinator.corpora.phones import is_arpabet
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, give_shards
+from speechgrid_shared.cuts import Cut
+from speechgrid_shared.jobs import Input, decoded, plain, stamp_of
+from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
+from speechgrid_shared.results import Result
+from speechgrid_shared.store import Store
+
+MOST_PASSED_OVER = 10
+
+
+class Scanned(msgspec.Struct):
+    """What one part adds to its corpus."""
+
+    shards: list[Shard]
+    words: dict[str, int]
+    sexes: dict[str, str]
+    fields: list[str]
+    phones: list[str]
+    problems: list[str]
+    summary: reading.Summary
+
+
+@without_garbage_collection()
+def list_corpus(job: ListCorpus, store: Store) -> Result:
+    settings = CorpusSettings.model_validate(job.settings)
+    listed = listing(settings)
+    if job.dictionary and not listed.dictionary:  # a dictionary decides which labels are words
+        listed = listing(CorpusSettings.model_validate(job.settings | {"dictionary": job.dictionary}))
+    parts = [store.give(_packed(part)).key for part in listed.parts]
+    rest = listed._replace(settings=listed.common.settings, parts=[], unused=[])  # type: ignore[arg-type]
+    return replace(_packed(rest), summary={"parts": parts}, keeps=parts)
+
+
+@without_garbage_collection()
+def scan_part(job: ScanPart, store: Store) -> Result:
+    part = _unpacked(job.part, Part, store)
+    stamps = {file: _stamp(file) for file in part.files}
+    utterances, problems, summary = reading.read_part(part, digests=True)
+    cuts = [Cut(**{field.name: getattr(each, field.name) for field in fields(Cut)}) for each in utterances]
+    cuts = [replace(cut, audio=cut.audio._replace(stamp=stamps.get(cut.audio.path, ""))) for cut in cuts]
+    scanned = Scanned(
+        shards=give_shards(cuts, store),
+        words=Counter(word for cut in cuts for word in cut.words),
+        sexes={cut.speaker: cut.fields["sex"] for cut in cuts if "sex" in cut.fields},
+        fields=sorted({name for cut in cuts for name in cut.fields}),
+        phones=sorted({span.label for cut in cuts for span in cut.phone_spans}),
+        problems=list(map(str, problems)),
+        summary=summary,
+    )
+    return Result(summary=plain(scanned))
+
+
+def settle_corpus(job: SettleCorpus, store: Store) -> Result:
+    listed: Listing = _unpacked(job.listing, Listing, store)
+    parts = [decoded(Scanned, msgspec.json.encode(store.summary(part.key))) for part in job.parts]
+    respelt, passed_over = settle(listed, [part.summary for part in parts])
+    problems = [*listed.problems, *chain.from_iterable(part.problems for part in parts)]
+    refuse_bad(job.name, listed.settings, problems, sum(part.summary.usable for part in parts))
+
+    words: Counter[str] = Counter()
+    for part in parts:
+        words.update(part.words)
+    phones = {phone for part in parts for phone in part.phones}
+    notes = [f"Passed over in the corpus '{job.name}': {each}" for each in passed_over[:MOST_PASSED_OVER]]
+    if rest := passed_over[MOST_PASSED_OVER:]:
+        notes.append(f"`coordinator inspect` lists {len(rest)} more.")
+    if problems:
+        notes.append(f"Left out of the corpus '{job.name}' as bad recordings: {len(problems)}.")
+    corpus = CutSet(
+        job.name,
+        [shard for part in parts for shard in part.shards],
+        listed.common.rate,
+        words,
+        sexes={respelt.get(name, name): sex for part in parts for name, sex in part.sexes.items()},
+        fields=sorted({name for part in parts for name in part.fields}),
+        left_out=len(problems),
+        dictionary=listed.dictionary and str(listed.dictionary),
+        encoding=listed.settings.encoding,
+        own_phones=bool(phones) and not is_arpabet(phones),
+        notes=notes,
+    )
+    if respelt:
+        corpus = replace(corpus, shards=[new for old in corpus.shards for new in _respelt(old, corpus, respelt, store)])
+    return Result(summary=plain(corpus), keeps=[key for keys in corpus.sources() for key in keys])
+
+
+def _respelt(shard: Shard, corpus: CutSet, spellings: dict[str, str], store: Store) -> list[Shard]:
+    """Labels in different parts may spell one speaker in different ways."""
+    if spellings.keys().isdisjoint(shard.summary.speakers):
+        return [shard]
+    cuts = replace(corpus, shards=[shard]).read(store, phones=True)
+    return give_shards((replace(cut, speaker=spellings.get(cut.speaker, cut.speaker)) for cut in cuts), store)
+
+
+def _stamp(file: str) -> str:
+    try:
+        return stamp_of(file)
+    except OSError:  # reading it will say why
+        return ""
+
+
+def _packed(value: object) -> Result:
+    return Result({"packed": np.frombuffer(packed(value), np.uint8)})
+
+
+def _unpacked(source: Input, kind: type, store: Store) -> Any:
+    return unpacked(store.arrays(source.key)["packed"].tobytes(), kind)

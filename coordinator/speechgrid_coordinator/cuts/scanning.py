@@ -1,0 +1,49 @@
+"""Reading corpora as a stage of a plan."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.cuts.cut_set import CutSet
+from speechgrid_coordinator.grid.plans import Failure, Plan
+from speechgrid_shared.errors import InputError, InputErrors
+from speechgrid_shared.jobs import Input, Job, decoded
+from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
+from speechgrid_shared.store import Store
+
+
+class Scanner:
+    """One for each run, so that experiments that share a corpus read it once."""
+
+    def __init__(self, store: Store):
+        self._store, self._nonce = store, os.urandom(8).hex()
+        self._read: dict[str, CutSet] = {}
+
+    def scan(self, corpora: dict[str, CorpusSettings], dictionary: Path | None = None) -> Plan[dict[str, CutSet]]:
+        """`dictionary` is the experiment's, which stands in for that of a corpus that has none."""
+        listings = {
+            name: Job(ListCorpus(each.model_dump(mode="json"), dictionary and str(dictionary), self._nonce), label=name)
+            for name, each in corpora.items()
+        }
+        _raise_any((yield list(listings.values())))
+        settling = {name: self._settling(name, listed) for name, listed in listings.items()}
+        _raise_any((yield list(settling.values())))
+        for job in settling.values():
+            if job.key not in self._read:
+                self._read[job.key] = decoded(CutSet, msgspec.json.encode(self._store.summary(job.key)))
+        return {name: self._read[job.key] for name, job in settling.items()}
+
+    def _settling(self, name: str, listed: Job) -> Job:
+        parts: list[Input] = [
+            Job(ScanPart(Input(key), self._nonce), label=name, cost=0.2, scratch=True)
+            for key in self._store.summary(listed.key)["parts"]
+        ]
+        return Job(SettleCorpus(name, listed, parts), label=name, cost=0.1)
+
+
+def _raise_any(failures: Sequence[Failure]) -> None:
+    if failures:
+        raise InputErrors([InputError(failure.message) for failure in failures])

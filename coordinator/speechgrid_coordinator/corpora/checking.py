@@ -19,6 +19,7 @@ OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders
 LONGEST_WHOLE = (
     180.0  # seconds; a longer recording is cut at its pauses, or without timings cannot be aligned
 )
+LEAST_TO_ALIGN = 60.0  # seconds; from less speech, a flat start finds no phones and its timings are noise
 PIECE = 15.0
 LONG_PAUSE = 2.0
 TURN = 0.5  # a pause in which someone else may have spoken

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from speechgrid_coordinator.corpora.checking import LONGEST_WHOLE
-from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
+from speechgrid_coordinator.corpora.corpus import Corpus, Lexicon, Utterance
 from speechgrid_coordinator.corpora.dictionary import pronunciations
 from speechgrid_coordinator.corpora.layouts import NeedsPattern
 from speechgrid_coordinator.corpora.loading import Survey, survey
@@ -22,6 +22,7 @@ class Overview(NamedTuple):
     guessed: bool  # whether the pattern is ours
     survey: Survey
     words: Counter[str]
+    lexicon: Lexicon
     missing: Counter[str]  # the words that have no pronunciation
 
     @property
@@ -52,7 +53,7 @@ def look_over(**options: Any) -> Overview:
     corpus = Corpus("", found.layout, found.utterances, encoding=settings.encoding)
     known = pronunciations(words, [corpus], found.dictionary)
     return Overview(
-        settings, guessed, found, words, Counter({w: n for w, n in words.items() if w not in known})
+        settings, guessed, found, words, known, Counter({w: n for w, n in words.items() if w not in known})
     )
 
 

@@ -1,12 +1,16 @@
 """The commented experiment file that `coordinator init` writes for a corpus."""
 
 import json
+import math
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
+from speechgrid_coordinator.corpora.checking import LEAST_TO_ALIGN, LONGEST_WHOLE
+from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.loading import refuse_bad
 from speechgrid_coordinator.corpora.overview import Overview
 from speechgrid_coordinator.corpora.selection import field_names
@@ -15,6 +19,8 @@ from speechgrid_shared.errors import InputError
 ENOUGH_EXAMPLES = 10  # of a word, to train on some and test on others
 MIXTURES = (1, 2, 5, 15, 25, 35)
 WORDS_A_GAUSSIAN = 10  # a mixture count is tried only if each task has this many words for each
+LEAST_TARGET = 120.0  # seconds of one speaker, to adapt on some and test on the rest
+LEAST_PHONES = 4  # in a word that the training-data study tests
 
 
 def starter_file(overview: Overview, folder: Path) -> str:
@@ -43,15 +49,22 @@ def _check_usable(overview: Overview, name: str) -> None:
         refuse_bad(name, overview.settings, overview.survey.problems, usable=0)
     if len(utterances) < 3 or len(overview.words) < 2:
         raise InputError("is too small for a study, which needs three recordings and two words", path)
-    needs_aligning = not any(each.word_spans for each in utterances) and any(
-        each.words[1:] for each in utterances
-    )
-    if needs_aligning and 2 * overview.missing.total() > overview.words.total():
+    untimed = [each for each in utterances if each.words[1:] and not each.word_spans]
+    if untimed and _mostly_unknown(overview):
         examples = ", ".join(word for word, _ in overview.missing.most_common(3))
-        problem = (
-            f"needs aligning, but most of its words have no pronunciation ({examples}); give --dictionary"
-        )
-        raise InputError(problem, path)
+        problem = f"needs aligning, but most of its words have no pronunciation ({examples})"
+        raise InputError(f"{problem}; give --dictionary", path)
+    if untimed and (seconds := _alignable_seconds(utterances)) < LEAST_TO_ALIGN:
+        problem = f"needs aligning, but {seconds:.0f} s of speech is too little to train an aligner"
+        raise InputError(f"{problem}; `coordinator align --train-on OTHER_CORPUS` learns from more", path)
+
+
+def _mostly_unknown(overview: Overview) -> bool:
+    return 2 * overview.missing.total() > overview.words.total()
+
+
+def _alignable_seconds(utterances: Iterable[Utterance]) -> float:
+    return sum(each.seconds for each in utterances if each.seconds <= LONGEST_WHOLE)
 
 
 def _frequent(overview: Overview) -> int:
@@ -91,8 +104,7 @@ def _corpus(overview: Overview, name: str, folder: Path) -> Iterator[str]:
         yield f"    word_tier: [{', '.join(map(_quoted, settings.word_tier))}]"
     if found.problems:
         yield f"    skip_bad: true  # leaves out {len(found.problems):,}, which `coordinator inspect` lists"
-    yield f"    # `include` and `exclude` filter on: {', '.join(field_names(found.utterances))}"
-    yield f"    # exclude: {{speaker: [{_quoted(speakers[0])}]}}"
+    yield f"    # `include` and `exclude` can filter on {', '.join(field_names(found.utterances))}."
 
 
 def _gibberish(overview: Overview, name: str) -> Iterator[str]:
@@ -102,7 +114,7 @@ def _gibberish(overview: Overview, name: str) -> Iterator[str]:
     yield "  common-words:"
     yield "    kind: gibberish"
     yield f"    corpus: {name}"
-    yield "    tasks:  # each a list of words, or a block such as {most_frequent: 10}"
+    yield "    tasks:  # each a list of words, or a block such as {most_frequent: 3}"
     for title, size in (("Top Two", 2), ("Top Four", 4)):
         words = [word for word, _ in ranked[:size]]
         listed = f"[{', '.join(map(_quoted, words))}]"
@@ -129,26 +141,50 @@ def _recognition(overview: Overview, name: str, isolated: bool) -> Iterator[str]
     if official:
         yield f"    split: {{test: {{{official[0]}: test}}}}  # the corpus's own test set"
     elif isolated and 2 <= speakers <= 10:
-        yield "    split: leave-one-speaker-out  # or {folds: 5}, or {test: {FIELD: [VALUES]}}"
+        yield "    split: leave-one-speaker-out  # or {folds: 2}"
     else:
-        yield f"    # By default, five folds by {'speaker' if speakers > 1 else 'recording'}. Or:"
-        yield "    # split: {test: {FIELD: [VALUES]}}"
+        yield f"    # Without a `split`, there are up to five folds by {'speaker' if speakers > 1 else 'recording'}."
     yield "    recogniser: word-hmm  # or phone-hmm, dtw, or a list of them to compare"
 
 
 def _training_data(overview: Overview, name: str) -> Iterator[str]:
-    seconds: dict[str, float] = {}
-    for utterance in overview.survey.utterances:
-        seconds[utterance.speaker] = seconds.get(utterance.speaker, 0) + utterance.seconds
-    target = max(seconds, key=seconds.__getitem__)
-    if len(seconds) < 3 or seconds[target] < 120:
+    """Commented out, since it takes longer. It is left out if the corpus could not run it."""
+    utterances = overview.survey.utterances
+    speech = defaultdict(list)
+    for utterance in utterances:
+        speech[utterance.speaker].append(utterance)
+    target = max(speech, key=lambda speaker: _alignable_seconds(speech[speaker]))
+    own = speech.pop(target)
+    sounds = {each.sound for each in own}
+    others = [theirs for theirs in speech.values() if sounds.isdisjoint(each.sound for each in theirs)]
+    support = _support_sizes(others)
+    held_out = len(own) - len(own) // 4
+    words = (word for each in own[held_out:] for word in each.words)
+    testable = sum(
+        len(overview.lexicon[word][0]) >= LEAST_PHONES for word in words if word in overview.lexicon
+    )
+    free = _alignable_seconds(own[:held_out])
+    overlong = any(each.seconds > LONGEST_WHOLE for each in utterances)
+    if (
+        overlong
+        or _mostly_unknown(overview)
+        or not (support and testable)
+        or _alignable_seconds(own) < LEAST_TARGET
+    ):
         return
     yield "  # How much do other speakers, and a speaker's own speech, help to recognise that speaker?"
     yield "  # training-data:"
     yield "  #   kind: training-data"
-    yield f"  #   support: {{corpus: {name}, speakers: [{len(seconds) // 3}, {len(seconds) - 1}]}}"
+    yield f"  #   support: {{corpus: {name}, speakers: {support}}}"
     yield "  #   target:"
     yield f"  #     corpus: {name}"
     yield f"  #     speakers: [{_quoted(target)}]"
-    yield f"  #     adaptation: {{small: {seconds[target] / 4:.0f}s, large: {seconds[target] / 2:.0f}s}}"
-    yield f"  #     test: {min(500, round(seconds[target] / 8))}  # words held out"
+    yield f"  #     adaptation: {{small: {math.ceil(free / 3)}s, large: {math.ceil(free * 2 / 3)}s}}"
+    yield f"  #     test: {min(500, testable)}  # words held out"
+
+
+def _support_sizes(speakers: Sequence[Sequence[Utterance]]) -> list[int]:
+    """About a third of the speakers, and all. Whoever is drawn, they must say enough to train an aligner."""
+    least_said = accumulate(sorted(map(_alignable_seconds, speakers)))
+    enough = [count for count, seconds in enumerate(least_said, 1) if seconds >= LEAST_TO_ALIGN]
+    return sorted({max(enough[0], len(speakers) // 3), len(speakers)}) if enough else []

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from speechgrid_shared.errors import InputError
@@ -35,8 +36,9 @@ class Tree:
     def __init__(self, path: Path, files: Iterable[Path] | None = None):
         self.root = path if path.is_dir() else path.parent
         self.chosen = None if path.is_dir() else path
+        self.dead_links: list[Path] = []
         if files is None:
-            files = _with_namesakes(path) if self.chosen else _walk(path, ())
+            files = _with_namesakes(path) if self.chosen else _walk(path, (), self.dead_links)
         self._by_suffix: dict[str, list[Path]] = defaultdict(list)
         for file in files:
             self._by_suffix[file.suffix.lower()].append(file)
@@ -103,17 +105,22 @@ def _with_namesakes(file: Path) -> list[Path]:
     return sorted({file, *file.parent.glob(f"{glob.escape(file.stem)}.*")})
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _walk(folder: Path, above: tuple[Path, ...], dead_links: list[Path]) -> Iterator[Path]:
     real = folder.resolve()
     if any(outer.is_relative_to(real) for outer in above):
         return  # a link that leads back up
     try:
         with os.scandir(folder) as listing:
-            items = sorted((item.name, item.is_dir()) for item in listing if not item.name.startswith(STRAY))
+            items = sorted(
+                (item for item in listing if not item.name.startswith(STRAY)), key=attrgetter("name")
+            )
     except OSError as error:
         raise InputError(f"cannot be listed: {error.strerror}", folder) from None
-    for name, is_folder in items:
-        if is_folder:
-            yield from _walk(folder / name, (*above, real))
-        else:
-            yield folder / name
+    for item in items:
+        path = folder / item.name
+        if item.is_symlink() and not os.access(path, os.F_OK):
+            dead_links.append(path)
+        elif item.is_dir():
+            yield from _walk(path, (*above, real), dead_links)
+            continue
+        yield path

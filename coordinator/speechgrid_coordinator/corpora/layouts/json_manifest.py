@@ -1,5 +1,6 @@
-"""A manifest with a JSON object for each utterance: NeMo's, or the metadata.jsonl of a Hugging Face folder."""
+"""A manifest with a record for each utterance: NeMo's JSON, or a Hugging Face audio folder's metadata."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,11 @@ from speechgrid_coordinator.corpora.json_lists import lists_with_key, read_objec
 from speechgrid_coordinator.corpora.layouts.manifest import COLUMNS, entry_of, part_of
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.tree import Tree
+from speechgrid_shared.errors import InputError
 
 
 def _manifests(tree: Tree) -> list[Path]:
-    folders = [file for file in lists_with_key(tree, "file_name") if file.name.lower() == "metadata.jsonl"]
-    files = lists_with_key(tree, "audio_filepath") or folders
+    files = lists_with_key(tree, "audio_filepath") or tree.named("metadata.jsonl", "metadata.parquet")
     return [file for file in files if tree.chosen in (None, file)]
 
 
@@ -23,10 +24,22 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     files = _manifests(tree)
     for file in files:
-        rows = [(line, _cells(item)) for line, item in read_objects(file, settings.encoding)]
+        rows = [(line, _cells(item)) for line, item in _records(file, settings.encoding)]
         columns = {name for _, cells in rows for name in cells}
         for line, cells in rows:
             yield entry_of(part_of(file, files) | cells, columns, file, line, tree)
+
+
+def _records(file: Path, encoding: str) -> Iterable[tuple[int | None, dict[str, Any]]]:
+    if file.suffix.lower() != ".parquet":
+        return read_objects(file, encoding)
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return list(enumerate(pq.ParquetFile(file).read().to_pylist(), 1))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"cannot be read: {error}", file) from None
 
 
 def _cells(item: dict[str, Any]) -> dict[str, str]:

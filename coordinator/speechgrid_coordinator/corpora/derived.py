@@ -55,7 +55,7 @@ def derive(word: str, known: Lexicon, english: bool) -> tuple[Pronunciation, ...
 
 def _clitics(word: str, known: Lexicon) -> list[str]:
     """`l'ami` is `l'` and `ami`, and `porta'l` is `porta` and `'l`. The longest known start is taken."""
-    pieces = []
+    pieces: list[str] = []
     while word not in known:
         cuts = [
             at + side for at, letter in enumerate(word[:LONGEST_WORD]) if letter == "'" for side in (0, 1)

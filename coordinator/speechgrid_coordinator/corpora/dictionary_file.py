@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
+from operator import attrgetter
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -28,14 +29,12 @@ OUTPUT_SYMBOL = re.compile(r"\[[^]]*\]\s*")  # HTK's, between the word and its p
 COMMENT = re.compile(r"\s#.*")
 SPREADSHEET = re.compile(r'(?:"[^"]*"|[^\s,;]+)([,;])(?!\d+\s)')
 PROSE = re.compile(r"[A-Za-z]{5,}")
+SAMPLE = 1000  # lines, from which the form of a file is judged
 PROBABILITIES = 4  # the pronunciation's own; then, in MFA and Kaldi, three figures on the pauses around it
 
 
-class Line(NamedTuple):
-    number: int
-    word: str
-    cells: list[str]  # all that follows the word
-    in_columns: bool = True
+# A line's number and its word, and the symbols in each cell that follows.
+Line = tuple[int, str, list[list[str]]]
 
 
 class Pronounced(NamedTuple):
@@ -54,15 +53,15 @@ def parse_dictionary(text: str, path: Path, encoding: str | None) -> list[tuple[
     if header and header.separator != " ":
         entries = list(_under_header(texts, header, path))
     else:
-        lines = [line for line in _lines(texts, path) if not _is_filler(line.word)]
-        entries = list(_entries(lines)) if header else _without_title(list(_entries(lines)))
+        entries = list(_entries(texts, path))
+        entries = entries if header else _without_title(entries)
     _check(entries, path)
-    entries.sort(key=lambda entry: -entry.probability)
+    entries.sort(key=attrgetter("probability"), reverse=True)
     return [(_headword(entry, path, encoding), entry.phones) for entry in entries]
 
 
 def _without_comment(line: str) -> str:
-    if line.lstrip().startswith((";", "#")) or not line.strip().strip(",; \t"):
+    if not line[:1].isalnum() and (line.lstrip().startswith((";", "#")) or not line.strip().strip(",; \t")):
         return ""
     return COMMENT.sub("", line) if "#" in line else line
 
@@ -73,6 +72,8 @@ def _is_filler(word: str) -> bool:
 
 
 def _headword(entry: Pronounced, path: Path, encoding: str | None) -> str:
+    if entry.word.isalnum():
+        return entry.word
     word = entry.word.partition("~")[0] or entry.word  # TIMIT's `present~v`
     return unescaped(word, path, entry.number, encoding)
 
@@ -90,21 +91,23 @@ def _under_header(texts: list[str], header: Header, path: Path) -> Iterator[Pron
         yield Pronounced(number, word, _unwrapped(written.split()), _number(probability))
 
 
-def _lines(texts: list[str], path: Path) -> Iterator[Line]:
-    separator = _separator(texts)
+def _lines(texts: list[str], separator: str, path: Path) -> Iterator[Line]:
     for number, text in enumerate(map(str.strip, texts), 1):
         if separator in text:
             ((_, cells),) = split_rows([text], separator, path, number)
             word, *rest = [*filter(None, cells)] or [""]
-            yield Line(number, *_without_extras(word, rest))
+            word, rest = _without_extras(word, rest)
         elif text:
             word, *rest = text.split(maxsplit=1)
-            yield Line(number, word, rest, in_columns=False)
+        else:
+            continue
+        if not _is_filler(word):
+            yield number, word, list(map(str.split, _without_output_symbol(rest) if "[" in text else rest))
 
 
 def _separator(texts: list[str]) -> str:
     """A comma or semicolon if one follows the word on most lines, and otherwise the tab."""
-    sample = list(filter(None, texts[:1000]))
+    sample = list(filter(None, texts[:SAMPLE]))
     found = Counter(match[1] for text in sample if (match := SPREADSHEET.match(text)))
     return next((mark for mark, count in found.items() if 2 * count >= len(sample)), "\t")
 
@@ -125,25 +128,30 @@ def _number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _entries(lines: list[Line]) -> Iterator[Pronounced]:
+def _entries(texts: list[str], path: Path) -> Iterator[Pronounced]:
     """The first cell after the numbers holds the phones, unless the file has a cell for each phone."""
-    rows = [_symbols_by_cell(line.cells) for line in lines]
-    in_columns = [row for row, line in zip(rows, lines, strict=True) if row and line.in_columns]
-    spaced = any(len(cell) > 1 for row in in_columns for cell in row)
+    separator = _separator(texts)
+    lines = list(_lines(texts, separator, path))
+    in_columns = [cells for number, _, cells in lines if cells and separator in texts[number - 1].strip()]
+    spaced = any(len(cell) > 1 for cells in in_columns for cell in cells)
     phone_a_cell = bool(in_columns) and not spaced and median(_letters(row[0][0]) for row in in_columns) < 3
-    expected = _leading_numbers(rows)
-    for line, cells in zip(lines, rows, strict=True):
+    expected = _leading_numbers([cells for _, _, cells in lines])
+    weighted = 2 * sum(_is_fraction(cells[0][0]) for cells in in_columns) > len(in_columns)
+    for number, word, cells in lines:
         numbers = _take_numbers(cells, expected, spaced) if cells and cells[0][0][0].isdigit() else []
         phones = list(chain.from_iterable(cells)) if phone_a_cell else next(filter(None, cells), [])
-        yield Pronounced(line.number, line.word, _unwrapped(phones), _number(numbers[0]) if numbers else 1.0)
+        if weighted and any(_is_fraction(cell[0]) for cell in cells[1:] if cell):
+            raise InputError(f"'{' '.join(phones)[:40]}' is not a probability", path, number)
+        yield Pronounced(number, word, _unwrapped(phones), _number(numbers[0]) if numbers else 1.0)
 
 
-def _symbols_by_cell(cells: list[str]) -> list[list[str]]:
-    if cells and cells[0][0] == "[" and (output := OUTPUT_SYMBOL.match(cells[0])):
+def _without_output_symbol(cells: list[str]) -> list[str]:
+    """Brackets that hold all there is after the word are around its phones."""
+    if cells and (output := OUTPUT_SYMBOL.match(cells[0])):
         rest = cells[0][output.end() :]
         if rest or (len(cells) > 1 and " " not in cells[0]):
-            cells = [rest, *cells[1:]]
-    return [symbols for cell in cells if (symbols := cell.split())]
+            return list(filter(None, (rest, *cells[1:])))
+    return cells
 
 
 def _leading_numbers(rows: list[list[list[str]]]) -> int:
@@ -200,11 +208,8 @@ def _letters(symbol: str) -> int:
 
 def _without_title(entries: list[Pronounced]) -> list[Pronounced]:
     """A title, or a header in another language, has long words and nothing that is a phone further down."""
-    below = set(
-        chain.from_iterable(
-            entry.phones for entry in entries[1:] if not any(map(PROSE.fullmatch, entry.phones))
-        )
-    )
+    plain = (entry.phones for entry in entries[1:SAMPLE] if not any(map(PROSE.fullmatch, entry.phones)))
+    below = set(chain.from_iterable(plain))
     if not below or median(map(_letters, below)) >= 3:
         return entries
     for at, entry in enumerate(entries):
@@ -224,8 +229,11 @@ def _check(entries: list[Pronounced], path: Path) -> None:
     units_are_short = bool(in_sequences) and median(map(_letters, in_sequences)) < 3
     known = {entry.phones[0] for entry in entries if len(entry.phones) == 1}
     prose = set(filter(PROSE.fullmatch, in_sequences - known)) if units_are_short else set()
+    fractions = set(filter(_is_fraction, in_sequences | known))
     for entry in entries:
         number, word, phones, _ = entry
+        if not fractions.isdisjoint(phones):
+            raise InputError(f"'{word[:40]}' has a number among its phones", path, number)
         if not phones and not is_silence(word):
             raise InputError(f"'{word[:40]}' has no pronunciation", path, number)
         if not prose.isdisjoint(phones):

@@ -1,16 +1,16 @@
 """A trained model, out of the store."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from speechgrid_coordinator.grid import Options
 from speechgrid_coordinator.outcome import Cell, Outcome
-from speechgrid_coordinator.recognise import rank_words
 from speechgrid_shared.errors import InputError, suggestion
+from speechgrid_shared.jobs import Input
+from speechgrid_shared.lexicons import Lexicon, read_lexicon
 from speechgrid_shared.store import Store
 
 if TYPE_CHECKING:
@@ -19,12 +19,19 @@ if TYPE_CHECKING:
 
     from speechgrid_worker.models.hmm import Hmm
 
+LISTED = 10
+
 
 class Model:
     def __init__(self, outcome: Outcome, cell: Cell, store: Store):
         self.labels = cell.labels
         self.arrays: dict[str, np.ndarray] = dict(store.arrays(str(cell.model)))
-        self._outcome, self._cell, self._store = outcome, cell, store
+        self._about: Mapping[str, Any] = outcome.details.get("models", {}).get(cell.model, {})
+        self._vocabulary: list[str] = outcome.details["vocabulary"] if self._about else []
+        key = self._about.get("lexicon")
+        self._lexicon: Lexicon = (
+            read_lexicon(store, Input(key)) if key else outcome.details.get("lexicon", {})
+        )
 
     def recognise(
         self, files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], *, same_speaker: bool = False
@@ -35,13 +42,23 @@ class Model:
         """
         import pandas as pd
 
+        from speechgrid.new_audio import read_clips
+        from speechgrid_coordinator.systems.features import Features
+        from speechgrid_coordinator.systems.frames import front_end_of
+        from speechgrid_worker.systems import make_system
+
+        if not self._about:
+            raise InputError("only a recognition experiment's models rank words")
         paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-        options = Options(title="recognise", progress=False)
-        found = rank_words(self._outcome, self._cell, paths, self._store, options, same_speaker=same_speaker)
+        features = Features.model_validate(self._about["features"])
+        name, settings = str(self.labels["recogniser"]), self._about["settings"]
+        system = make_system(name, settings, self._lexicon, features.normalise)
+        clips = read_clips(paths, front_end_of(features), same_speaker=same_speaker)
+        ranking = system.rank(self.arrays, clips, self._vocabulary, None)
         rows = [
-            (str(file), rank, *guess)
-            for file, words, probabilities in found
-            for rank, guess in enumerate(zip(words, probabilities, strict=True), 1)
+            (str(file), rank, self._vocabulary[column], float(probabilities[column]))
+            for file, scores, probabilities in zip(paths, ranking.scores, ranking.probabilities, strict=True)
+            for rank, column in enumerate(np.argsort(-scores, kind="stable")[:LISTED], 1)
         ]
         return pd.DataFrame(rows, columns=["file", "rank", "word", "probability"])
 
@@ -68,10 +85,10 @@ class Model:
         from speechgrid_worker.models.sequences import bounds_of, rows_of
         from speechgrid_worker.models.topology import Topology
 
-        model, details = AcousticModel.from_arrays(self.arrays), self._outcome.details
-        whole_words = {known: [[known]] for known in details["vocabulary"]}
+        model = AcousticModel.from_arrays(self.arrays)
+        whole_words = {known: [[known]] for known in self._vocabulary}
         spelt = model.inventory.spell(
-            whole_words if self.labels["recogniser"] == "word-hmm" else details["lexicon"]
+            whole_words if self.labels["recogniser"] == "word-hmm" else self._lexicon
         )
         if word not in spelt:
             raise InputError(f"the model does not know '{word}'{suggestion(word, spelt)}")

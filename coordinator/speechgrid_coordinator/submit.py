@@ -1,20 +1,24 @@
 """From a checked experiment file to a recorded run."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from threading import Thread
 
 from speechgrid_coordinator.cuts.scanning import Scanner
 from speechgrid_coordinator.experiment_file import ExperimentFile
 from speechgrid_coordinator.grid import Finished, Options, Plan, Unfinished, run_plans
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.report import preloading
+from speechgrid_coordinator.report import preload
 from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord
 from speechgrid_coordinator.studies.registry import STUDIES
 from speechgrid_shared.errors import InputError, SettingError
 from speechgrid_shared.store import Store
+
+PRELOAD_SECONDS = 3
 
 
 def plans(file: ExperimentFile, store: Store) -> dict[str, Plan[Outcome]]:
@@ -23,7 +27,7 @@ def plans(file: ExperimentFile, store: Store) -> dict[str, Plan[Outcome]]:
 
 
 def run(file: ExperimentFile, store: Store, options: Options) -> tuple[RunRecord, Finished]:
-    with preloading():
+    with _preloading():
         finished = run_plans(plans(file, store), store, options)
     record = RunRecord(
         options.run_id,
@@ -52,10 +56,25 @@ def _plan(name: str, file: ExperimentFile, scanner: Scanner, store: Store) -> Pl
         outcome = yield from study(settings, corpora, store)
     except SettingError as error:
         raise file.document.error(error.message, ("experiments", name, *error.keys)) from None
-    return replace(outcome, notes=[*(note for corpus in corpora.values() for note in corpus.notes), *outcome.notes])
+    return replace(
+        outcome, notes=[*(note for corpus in corpora.values() for note in corpus.notes), *outcome.notes]
+    )
+
+
+@contextmanager
+def _preloading() -> Iterator[None]:
+    """Import pandas, Dask and matplotlib while the workers compute."""
+    thread = Thread(target=preload, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join(PRELOAD_SECONDS)  # not for ever: an interrupt can leave an import's lock held
 
 
 def _recorded(name: str, file: ExperimentFile, result: Outcome | Unfinished) -> ExperimentRecord:
     experiment = file.experiments[name]
     outcome, problem = (None, str(result)) if isinstance(result, Unfinished) else (result, "")
-    return ExperimentRecord(name, experiment.kind, experiment.settings.model_dump(mode="json"), outcome, problem)
+    return ExperimentRecord(
+        name, experiment.kind, experiment.settings.model_dump(mode="json"), outcome, problem
+    )

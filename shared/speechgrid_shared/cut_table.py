@@ -47,7 +47,7 @@ def as_result(cuts: Sequence[Cut]) -> Result:
 
 
 def cuts_of(table: pa.Table, files: Mapping[str, AudioFile] = {}, *, phones: bool = False) -> Iterator[Cut]:
-    """`files` say where the audio lies. Phone timings outweigh all the rest, and are read only if asked for."""
+    """`files` say where the audio lies. Phone timings outweigh the rest, and are read only on request."""
     fields = {name: name.removeprefix(FIELD) for name in table.column_names if name.startswith(FIELD)}
     wanted = table if phones else table.drop_columns(["phones", "phone_starts", "phone_ends"])
     for row in wanted.to_pylist():

@@ -63,7 +63,14 @@ class Cut:
 
     def part(self, start: float, end: float, words: Sequence[str]) -> "Cut":
         return replace(
-            self, start=start, end=end, words=tuple(words), word_spans=(), phone_spans=(), text="", confidences=()
+            self,
+            start=start,
+            end=end,
+            words=tuple(words),
+            word_spans=(),
+            phone_spans=(),
+            text="",
+            confidences=(),
         )
 
     def divided(self, unit: Unit) -> list["Cut"]:
@@ -118,7 +125,7 @@ def seconds_by_speaker(cuts: Iterable[Cut]) -> dict[str, float]:
 
 
 def shards_of(cuts: Iterable[Cut]) -> Iterator[list[Cut]]:
-    """Whole speakers, or even parts of a long one. Files go in the order of their digests, mixing the words."""
+    """Whole speakers, or even parts of a long one, whose words the order of the digests mixes."""
     shard: list[Cut] = []
     ordered = sorted(cuts, key=lambda cut: (cut.speaker, cut.audio.digest, cut.start, cut.id))
     for _, group in groupby(ordered, lambda cut: cut.speaker):

@@ -69,6 +69,9 @@ class Subset(msgspec.Struct, frozen=True):
         return [row for row, *passed in zip(range(len(cuts)), *tests, strict=True) if all(passed)]
 
 
+EVERYTHING = Subset()
+
+
 @lru_cache(maxsize=16)
 def _listed(store: str, split: str, fold: str, role: Role) -> tuple[set[str], dict[str, set[float]]]:
     """The ids of whole utterances, and the starts of words by their utterance's id."""

@@ -15,6 +15,7 @@ from speechgrid_coordinator.commands import (
 from speechgrid_coordinator.commands.inspect import (
     CorpusArgument,
     DictionaryOption,
+    EncodingOption,
     LayoutOption,
     PatternOption,
 )

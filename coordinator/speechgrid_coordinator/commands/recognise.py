@@ -33,8 +33,8 @@ def recognise(
 
     Each line has a file, then words and their probabilities, with tabs between.
     """
-    from speechgrid_coordinator.grid import Options
-    from speechgrid_coordinator.recognise import rank_words, trained_experiment
+    from speechgrid.model import Model
+    from speechgrid_coordinator.report.record import trained_experiment
     from speechgrid_coordinator.studies.models import model_cell
     from speechgrid_shared.store import Store
 
@@ -43,6 +43,6 @@ def recognise(
     wanted = {"recogniser": recogniser, "fold": fold}
     cell = model_cell(outcome, **{label: value for label, value in wanted.items() if value})
     print(f"Model: {cell.labels['recogniser']}, fold {cell.labels['fold']} of {source}", file=sys.stderr)
-    options = Options(title="recognise", progress=False)
-    for file, words, odds in rank_words(outcome, cell, files, opened, options, same_speaker=same_speaker):
-        print(file, *(f"{word}\t{p:.3f}" for word, p in zip(words[:top], odds, strict=False)), sep="\t")
+    guesses = Model(outcome, cell, opened).recognise(dict.fromkeys(files), same_speaker=same_speaker)
+    for file, own in guesses[guesses["rank"] <= top].groupby("file", sort=False):
+        print(file, *(f"{row.word}\t{row.probability:.3f}" for row in own.itertuples()), sep="\t")

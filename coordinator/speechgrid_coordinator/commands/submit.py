@@ -10,7 +10,6 @@ from speechgrid_coordinator.commands import (
     DEFAULT_OUT,
     DEFAULT_STORE,
     BrokerOption,
-    DaskOption,
     OutOption,
     StoreOption,
     WorkersOption,
@@ -32,9 +31,9 @@ def submit(
     ] = False,
     fail_fast: Annotated[bool, Option("--fail-fast", help="Stop at the first job that fails.")] = False,
     time_limit: Annotated[
-        float | None, Option(min=1, metavar="SECONDS", help="Fail a job that runs longer. By default there is no limit.")
+        float | None,
+        Option(min=1, metavar="SECONDS", help="Fail a job that runs longer. By default there is no limit."),
     ] = None,
-    dask: DaskOption = None,
 ) -> None:
     """Run an experiment file, and write its tables, figures and report.
 
@@ -61,14 +60,14 @@ def submit(
         print(grid.dry_run(plans(checked, opened), opened, options))
     elif detach:
         grid.check(plans(checked, opened), opened, options)
-        given = {"out": out, "store": opened.url, "workers": workers, "time-limit": time_limit, "dask": dask}
+        given = {"out": out, "store": opened.url, "workers": workers, "time-limit": time_limit}
         arguments = ["submit", *(f"--{name}={value}" for name, value in given.items() if value)]
         arguments += [f"--only={name}" for name in only or ()]
         arguments += ["--fail-fast"] if fail_fast else []
         grid.detach([*arguments, "--", str(file)], options, opened, out / f"{options.run_id}.log")
     else:
         record, finished = run(checked, opened, options)
-        found = publish(record, opened, out, dask=dask)
+        found = publish(record, opened, out)
         print(f"The store {opened.url} holds {opened.size() / 1e6:,.1f} MB.")
         if finished.failed or not all(findings.complete for findings in found.values()):
             raise Exit(1)

@@ -1,15 +1,15 @@
 """Files in which users pick recordings and words out of a corpus."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from speechgrid_coordinator.corpora.checking import OVERRUN
-from speechgrid_shared.cuts import Cut
-from collections.abc import Sequence
 from speechgrid_coordinator.corpora.files import parse_time, read_lines
 from speechgrid_coordinator.corpora.tables import AUDIO_HEADINGS, TIME_COLUMNS, read_rows
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import AUDIO_SUFFIXES, fold, stem
+from speechgrid_shared.cuts import Cut
 from speechgrid_shared.errors import InputError, suggestion
 
 RECORDING = ("recordings", "recording_id", "utterance", "utterance_id", "id", "audio", *AUDIO_HEADINGS)
@@ -37,9 +37,7 @@ class Recordings:
             found = [each for each in found if fold(Path(each.audio.path).parent.name) == named.parent.name]
         if not found:
             near = suggestion(name[:200], (utterance.id for utterance in self._by_id.values()))
-            raise InputError(
-                f"corpus '{self._name}' has no recording '{name[:200]}'{near}", file, line
-            )
+            raise InputError(f"corpus '{self._name}' has no recording '{name[:200]}'{near}", file, line)
         if len({utterance.audio.path for utterance in found}) > 1:
             raise InputError(
                 f"several recordings are named '{name}'; write it as '{found[0].id}'", file, line
@@ -49,7 +47,11 @@ class Recordings:
 
 def read_recording_list(path: Path, recordings: Recordings) -> list[Cut]:
     """A recording on each line, in the order given. One that is listed twice counts once."""
-    names = [(number, line.strip('",; \t')) for number, line in read_lines(path, recordings.encoding) if not line.startswith("#")]
+    names = [
+        (number, line.strip('",; \t'))
+        for number, line in read_lines(path, recordings.encoding)
+        if not line.startswith("#")
+    ]
     headers = [at for at, (_, name) in enumerate(names[:10]) if name.lower() in ("recording", *RECORDING)]
     listed = {
         utterance.id: utterance
@@ -74,7 +76,9 @@ def read_word_table(path: Path, recordings: Recordings) -> list[Cut]:
         if holder is None or start < holder.start - OVERRUN or end > holder.end + OVERRUN:
             lasts = f"'{row['recording']}' runs from {around[0].start:g} to {around[-1].end:.2f} s"
             raise InputError(f"'{word}' runs from {start:g} to {end:g} s, but {lasts}", path, line)
-        words[holder.id, start, end, word] = holder.part(max(start, holder.start), min(end, holder.end), [word])
+        words[holder.id, start, end, word] = holder.part(
+            max(start, holder.start), min(end, holder.end), [word]
+        )
     if not words:
         raise InputError("lists no words", path)
     return list(words.values())

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -14,6 +14,7 @@ from speechgrid_shared.kinds.corpora import Bundle
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
 
+T = TypeVar("T")
 Seconds = Mapping[int, Mapping[str, float]]  # by the shard's place, and then by speaker
 
 
@@ -85,7 +86,9 @@ class CutSet:
         shards = [
             shard._replace(summary=msgspec.structs.replace(shard.summary, speakers=own))
             for shard in self.shards
-            if (own := {name: seconds for name, seconds in shard.summary.speakers.items() if name in speakers})
+            if (
+                own := {name: seconds for name, seconds in shard.summary.speakers.items() if name in speakers}
+            )
         ]
         return replace(self, shards=shards, only=tuple(sorted(speakers)))
 
@@ -109,6 +112,15 @@ class CutSet:
         return [(shard.cuts.key, shard.audio.key) for shard in self.shards]
 
 
+def as_summary(value: object) -> dict[str, Any]:
+    """As plain JSON, in which an input is its key."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=lambda source: source.key))
+
+
+def from_summary(kind: type[T], source: Input, store: Store) -> T:
+    return msgspec.convert(store.summary(source.key), kind, dec_hook=lambda made, key: made(key))
+
+
 def give_shards(cuts: Iterable[Cut], store: Store) -> list[Shard]:
     from speechgrid_shared.cut_table import as_result
 
@@ -119,7 +131,7 @@ def give_shards(cuts: Iterable[Cut], store: Store) -> list[Shard]:
 
 
 def speaker_sets(seconds: Seconds, least: float) -> list[list[int]]:
-    """Sets of shards that hold whole speakers, each just over a size, so that no job grows with the corpus."""
+    """Sets of shards of whole speakers, each just over a size, so that no job grows with the corpus."""
     sets: list[list[int]] = []
     size = least
     for block in _blocks(seconds):

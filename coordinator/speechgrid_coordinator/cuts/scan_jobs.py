@@ -14,9 +14,9 @@ from speechgrid_coordinator.corpora.loading import refuse_bad, settle, without_g
 from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, give_shards
+from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, as_summary, from_summary, give_shards
 from speechgrid_shared.cuts import Cut
-from speechgrid_shared.jobs import Input, decoded, plain, stamp_of
+from speechgrid_shared.jobs import Input, stamp_of
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
 from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
@@ -63,12 +63,12 @@ def scan_part(job: ScanPart, store: Store) -> Result:
         problems=list(map(str, problems)),
         summary=summary,
     )
-    return Result(summary=plain(scanned))
+    return Result(summary=as_summary(scanned))
 
 
 def settle_corpus(job: SettleCorpus, store: Store) -> Result:
     listed: Listing = _unpacked(job.listing, Listing, store)
-    parts = [decoded(Scanned, msgspec.json.encode(store.summary(part.key))) for part in job.parts]
+    parts = [from_summary(Scanned, part, store) for part in job.parts]
     respelt, passed_over = settle(listed, [part.summary for part in parts])
     problems = [*listed.problems, *chain.from_iterable(part.problems for part in parts)]
     refuse_bad(job.name, listed.settings, problems, sum(part.summary.usable for part in parts))
@@ -90,14 +90,16 @@ def settle_corpus(job: SettleCorpus, store: Store) -> Result:
         sexes={respelt.get(name, name): sex for part in parts for name, sex in part.sexes.items()},
         fields=sorted({name for part in parts for name in part.fields}),
         left_out=len(problems),
-        dictionary=listed.dictionary and str(listed.dictionary),
+        dictionary=str(listed.dictionary) if listed.dictionary else None,
         encoding=listed.settings.encoding,
         own_phones=bool(phones) and not is_arpabet(phones),
         notes=notes,
     )
     if respelt:
-        corpus = replace(corpus, shards=[new for old in corpus.shards for new in _respelt(old, corpus, respelt, store)])
-    return Result(summary=plain(corpus), keeps=[key for keys in corpus.sources() for key in keys])
+        corpus = replace(
+            corpus, shards=[new for old in corpus.shards for new in _respelt(old, corpus, respelt, store)]
+        )
+    return Result(summary=as_summary(corpus), keeps=[key for keys in corpus.sources() for key in keys])
 
 
 def _respelt(shard: Shard, corpus: CutSet, spellings: dict[str, str], store: Store) -> list[Shard]:

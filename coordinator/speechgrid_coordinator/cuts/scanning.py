@@ -4,13 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.cuts.cut_set import CutSet
+from speechgrid_coordinator.cuts.cut_set import CutSet, from_summary
 from speechgrid_coordinator.grid.plans import Failure, Plan
 from speechgrid_shared.errors import InputError, InputErrors
-from speechgrid_shared.jobs import Input, Job, decoded
+from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
 from speechgrid_shared.store import Store
 
@@ -22,10 +20,16 @@ class Scanner:
         self._store, self._nonce = store, os.urandom(8).hex()
         self._read: dict[str, CutSet] = {}
 
-    def scan(self, corpora: dict[str, CorpusSettings], dictionary: Path | None = None) -> Plan[dict[str, CutSet]]:
+    def scan(
+        self, corpora: dict[str, CorpusSettings], dictionary: Path | None = None
+    ) -> Plan[dict[str, CutSet]]:
         """`dictionary` is the experiment's, which stands in for that of a corpus that has none."""
+        fallback = str(dictionary) if dictionary else None
         listings = {
-            name: Job(ListCorpus(each.model_dump(mode="json"), dictionary and str(dictionary), self._nonce), label=name)
+            name: Job(
+                ListCorpus(each.model_dump(mode="json"), fallback, self._nonce),
+                label=name,
+            )
             for name, each in corpora.items()
         }
         _raise_any((yield list(listings.values())))
@@ -33,7 +37,7 @@ class Scanner:
         _raise_any((yield list(settling.values())))
         for job in settling.values():
             if job.key not in self._read:
-                self._read[job.key] = decoded(CutSet, msgspec.json.encode(self._store.summary(job.key)))
+                self._read[job.key] = from_summary(CutSet, job, self._store)
         return {name: self._read[job.key] for name, job in settling.items()}
 
     def _settling(self, name: str, listed: Job) -> Job:

@@ -28,9 +28,7 @@ class Item:
     counted: int
 
 
-def read_items(
-    job: Split, shards: Input, within: Subset, store: Store, *, by_word: bool
-) -> Iterator[Item]:
+def read_items(job: Split, shards: Input, within: Subset, store: Store, *, by_word: bool) -> Iterator[Item]:
     vocabulary = None if job.words is None else {word: word for word in job.words}  # one string for each word
     for number, shard in enumerate(members_of(shards, store)):
         table = store.table(shard.key)

@@ -81,7 +81,9 @@ def _assign(job: Split, items: Sequence[Item], store: Store) -> tuple[dict[str, 
             folds[place.fold][item] = place.role
     if job.adapt:
         adapting = rules.selected(items, job.adapt, "adapt")
-        _add_adaptation(folds.values(), [item for item, adapts in zip(items, adapting, strict=True) if adapts])
+        _add_adaptation(
+            folds.values(), [item for item, adapts in zip(items, adapting, strict=True) if adapts]
+        )
     return folds, []
 
 
@@ -93,7 +95,9 @@ def _add_adaptation(folds: Iterable[Roles], adapting: Sequence[Item]) -> None:
     untested = set(adapting)
     for roles in folds:
         roles.update(dict.fromkeys(untested.intersection(roles), UNUSED))
-        for speaker in sorted({item.speaker for item, role in roles.items() if role == "test" and item.words}):
+        for speaker in sorted(
+            {item.speaker for item, role in roles.items() if role == "test" and item.words}
+        ):
             roles.update(dict.fromkeys(by_speaker[speaker], "adapt"))
 
 
@@ -124,7 +128,9 @@ class _Totals:
                 self.seconds += item.seconds
 
 
-def _summary(name: str, roles: Roles, elsewhere: Sequence[Item], barred: set[Item], whole: _Totals) -> FoldSummary:
+def _summary(
+    name: str, roles: Roles, elsewhere: Sequence[Item], barred: set[Item], whole: _Totals
+) -> FoldSummary:
     held_out: dict[str, Seconds] = {role: {} for role in PRECEDENCE}
     for item, role in [*roles.items(), *((item, "test") for item in elsewhere)]:
         if role in held_out and item.words:

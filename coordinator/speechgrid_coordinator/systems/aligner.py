@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
 from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, from_summary
 from speechgrid_coordinator.cuts.scanning import Scanner
-from speechgrid_coordinator.cuts.cut_set import CutSet, Shard
 from speechgrid_coordinator.grid.plans import Plan, Unfinished
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.frames import Frames, with_rate
@@ -44,7 +42,9 @@ def alignment(
     return Job(Align(model.params.system, model, speech, into, anew), label=label, cost=seconds / 1200)
 
 
-def train_aligner(corpora: Sequence[CutSet], dictionary: Path | None, store: Store) -> Plan[tuple[Job, Frames]]:
+def train_aligner(
+    corpora: Sequence[CutSet], dictionary: Path | None, store: Store
+) -> Plan[tuple[Job, Frames]]:
     """A model of all these corpora's transcripts, and their frames, with the first corpus's shards first."""
     together = replace(
         corpora[0],
@@ -70,7 +70,7 @@ def aligned(corpus: CutSet, model: Job, frames: Frames, store: Store, *, anew: b
         raise Unfinished(f"the alignment that it rests on failed: {failures[0].message}")
     shards = list(corpus.shards)
     for place, job in jobs.items():
-        shards[place] = Shard(job, shards[place].audio, msgspec.convert(store.summary(job.key), Summary))
+        shards[place] = Shard(job, shards[place].audio, from_summary(Summary, job, store))
     return replace(corpus, shards=shards)
 
 
@@ -102,7 +102,9 @@ def timing_notes(corpus: CutSet) -> list[str]:
 def failure_notes(failed: Mapping[str, str]) -> list[str]:
     def names(cause: str) -> str:
         own = [name for name in failed if failed[name] == cause]
-        return ", ".join(own[:MOST_NAMED]) + (f" and {len(own) - MOST_NAMED} more" if own[MOST_NAMED:] else "")
+        return ", ".join(own[:MOST_NAMED]) + (
+            f" and {len(own) - MOST_NAMED} more" if own[MOST_NAMED:] else ""
+        )
 
     listed = "; ".join(f"{names(cause)} ({cause})" for cause in dict.fromkeys(failed.values()))
     return [f"Recordings that did not align are left out, {len(failed)} in all: {listed}."] if failed else []

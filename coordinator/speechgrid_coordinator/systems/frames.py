@@ -10,7 +10,7 @@ from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.kinds.corpora import Bundle
 from speechgrid_shared.kinds.features import ExtractFeatures, Speech
-from speechgrid_shared.subsets import Subset
+from speechgrid_shared.subsets import EVERYTHING, Subset
 
 SET_SECONDS = 600.0
 
@@ -43,7 +43,7 @@ class Frames:
             for number, shard in enumerate(corpus.shards, 1)
         ]
 
-    def speech(self, shards: Iterable[int], subset: Subset = Subset()) -> Speech:
+    def speech(self, shards: Iterable[int], subset: Subset = EVERYTHING) -> Speech:
         return Speech([self.shards[place] for place in shards], self.corpus.within(subset))
 
     def seconds(self, shards: Iterable[int]) -> float:

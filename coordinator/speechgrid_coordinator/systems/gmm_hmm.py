@@ -28,9 +28,9 @@ class GmmHmm(Recogniser):
 
 class WordHmm(GmmHmm):
     recogniser: str = "word-hmm"
-    states: int | None = Field(None, ge=1, le=100)
+    states: int | None = Field(default=None, ge=1, le=100)
     """States per word. By default from each word's usual length."""
-    mixtures: int = Field(WORD_MIXTURES, ge=1, le=256)
+    mixtures: int = Field(default=WORD_MIXTURES, ge=1, le=256)
     """The most Gaussians per state."""
 
     def passes(self) -> int:
@@ -39,7 +39,7 @@ class WordHmm(GmmHmm):
 
 class PhoneHmm(GmmHmm):
     recogniser: str = "phone-hmm"
-    mixtures: int = Field(PHONE_MIXTURES, ge=1, le=256)
+    mixtures: int = Field(default=PHONE_MIXTURES, ge=1, le=256)
     """The most Gaussians per state."""
     context: bool = True
     """Model each phone by its neighbours."""

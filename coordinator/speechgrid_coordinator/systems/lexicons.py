@@ -12,7 +12,7 @@ from speechgrid_shared.jobs import Job
 from speechgrid_shared.kinds.corpora import Pronounce
 from speechgrid_shared.lexicons import Lexicon, read_lexicon
 from speechgrid_shared.store import Store
-from speechgrid_shared.subsets import Subset
+from speechgrid_shared.subsets import EVERYTHING, Subset
 
 LEAST_KNOWN = 0.5  # share of the spoken words that must have a pronunciation
 
@@ -26,7 +26,7 @@ class Pronunciations:
         self.dictionaries = [read_dictionary(file, encoding) for file, encoding in files.items()]
         self._corpora, self._store = corpora, store
 
-    def of(self, words: Iterable[str], training: CutSet, subset: Subset = Subset()) -> Plan[Lexicon]:
+    def of(self, words: Iterable[str], training: CutSet, subset: Subset = EVERYTHING) -> Plan[Lexicon]:
         """Only the phone timings of this subset of `training` are learnt from."""
         heard: Lexicon = {}
         if training.own_phones:
@@ -36,7 +36,9 @@ class Pronunciations:
             heard = read_lexicon(self._store, job)
         return lexicon_of(words, self.dictionaries, heard)
 
-    def of_all_spoken(self, training: CutSet, subset: Subset = Subset(), extra: Iterable[str] = ()) -> Plan[Lexicon]:
+    def of_all_spoken(
+        self, training: CutSet, subset: Subset = EVERYTHING, extra: Iterable[str] = ()
+    ) -> Plan[Lexicon]:
         """Of all that the corpora say. A few unknown words are left to the filler."""
         said = sum((Counter(corpus.words) for corpus in self._corpora), Counter[str]())
         lexicon = yield from self.of([*said, *extra], training, subset)

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.recogniser import Recogniser
 from speechgrid_shared.jobs import digest, file_digest
 
 
 class PluginRecogniser(Recogniser):
-    options: dict[str, str] = {}
+    options: dict[str, str] = Field({})
     """Its settings, as text."""
 
     def worker_settings(self) -> dict[str, Any]:

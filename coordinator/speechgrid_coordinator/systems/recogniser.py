@@ -25,7 +25,9 @@ class Recogniser(Settings):
 
     def spec(self, features: Features, lexicon: Input | None) -> SystemSpec:
         own_lexicon = lexicon if self.uses_lexicon else None
-        return SystemSpec(self.recogniser, self.worker_settings(), features.normalise, own_lexicon, self.files())
+        return SystemSpec(
+            self.recogniser, self.worker_settings(), features.normalise, own_lexicon, self.files()
+        )
 
     def worker_settings(self) -> dict[str, Any]:
         return self.model_dump(exclude={"recogniser"})

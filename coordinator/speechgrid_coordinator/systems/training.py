@@ -7,7 +7,7 @@ from speechgrid_coordinator.systems.recogniser import Recogniser
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.training import Accumulate, Combine, SystemSpec, Train, Update
-from speechgrid_shared.subsets import Subset
+from speechgrid_shared.subsets import EVERYTHING, Subset
 
 FAN_IN = 12  # statistics that one job adds up
 SMALL_MODEL = 5.0  # seconds of training that are not worth spreading
@@ -19,7 +19,7 @@ def trained(
     frames: Frames,
     lexicon: Input | None,
     label: str,
-    subset: Subset = Subset(),
+    subset: Subset = EVERYTHING,
     *,
     among: int = 1,
     start: Input | None = None,
@@ -35,7 +35,12 @@ def trained(
 
 
 def spread_training(
-    system: SystemSpec, passes: int, sets: Sequence[Speech], label: str, cost: float, start: Input | None = None
+    system: SystemSpec,
+    passes: int,
+    sets: Sequence[Speech],
+    label: str,
+    cost: float,
+    start: Input | None = None,
 ) -> Job:
     """In each pass, a job accumulates each set's statistics, a tree adds them up, and its root updates."""
     model = start

@@ -21,7 +21,12 @@ def extract(job: ExtractFeatures, store: Store) -> Result:
     """Deltas are left to the readers: they take less time to compute than to store."""
     utterances = cuts_of(store.table(job.cuts.key), store.audio_files(job.audio))
     cuts = [cut for utterance in utterances for cut in utterance.divided(job.unit)]
-    summary = {"cuts": len(cuts), "unit": job.unit, "deltas": job.front_end.deltas, "front_end": job.front_end}
+    summary = {
+        "cuts": len(cuts),
+        "unit": job.unit,
+        "deltas": job.front_end.deltas,
+        "front_end": job.front_end,
+    }
     if not cuts:
         return Result(summary=summary)
     samples = samples_of(cuts, job.front_end.rate, store)
@@ -60,5 +65,7 @@ def _roles(job: Gather, loaded: Loaded, store: Store) -> np.ndarray:
 def _normalised_apart(clips: Clips, groups: np.ndarray, scope: str) -> np.ndarray:
     frames = np.empty_like(clips.sequences.frames)
     for members in groups_of(groups).values():
-        frames[rows_of(clips.sequences.bounds, members)] = normalised(clips.take(members), scope).sequences.frames
+        frames[rows_of(clips.sequences.bounds, members)] = normalised(
+            clips.take(members), scope
+        ).sequences.frames
     return frames

@@ -32,12 +32,14 @@ def score_words(job: ScoreWords, store: Store) -> Result:
     else:
         if not job.model:
             trainer = BaumWelch(job.settings)
-            trained = train_in_passes(trainer, 1 + job.settings["iterations"], lambda: [(0, training)])
+            trained = train_in_passes(trainer, 1 + job.settings["iterations"], lambda: [(0, training)], {})
             remarks = trainer.remarks
         model = Hmm.from_arrays(store.arrays(job.model.key) if job.model else trained)
         log_likelihoods, too_short = model.score(clips.sequences)
         if short := too_short.sum():
-            remarks.append(f"{short} words have too few frames to reach the final state, and end where they can")
+            remarks.append(
+                f"{short} words have too few frames to reach the final state, and end where they can"
+            )
 
     frames = clips.sequences.lengths
     scores = log_likelihoods / frames

@@ -25,12 +25,12 @@ from speechgrid_shared.store import Store
 from speechgrid_worker.features.normalise import normalised
 from speechgrid_worker.handlers.loading import front_end_of, load_speech
 from speechgrid_worker.handlers.ranking import ranked
-from speechgrid_worker.systems.base import Ranking
-from speechgrid_worker.systems.confidence import softened
 from speechgrid_worker.models.decoders import Decoder, Dtw, Mwld, frame_fits
 from speechgrid_worker.models.patterns import FAR, THIRDS, Patterns, metric, nearest
 from speechgrid_worker.models.sequences import Sequences, bounds_of, rows_of
 from speechgrid_worker.models.usefulness import learn, survivors
+from speechgrid_worker.systems.base import Ranking
+from speechgrid_worker.systems.confidence import softened
 
 BLOCK_CELLS = 1 << 17  # models times frames in one search, which bounds its memory
 STRANGER = 0.1  # added to a support pattern's squared distance in a model that has the target's own too

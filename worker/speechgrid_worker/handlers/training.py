@@ -1,11 +1,9 @@
 """Training in passes: all of them in one job, or each as a tree of jobs."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator
 
 from speechgrid_shared.bundles import groups_in
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import Input
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.training import Accumulate, Combine, Train, Update
 from speechgrid_shared.results import Arrays, Result
@@ -57,7 +55,9 @@ def update(job: Update, store: Store) -> Result:
     if not (statistics := _combined(job, store)):
         raise InputError(NOTHING_TO_LEARN)
     system = load_system(job.system, store)
-    return Result(system.update(job.number, load_arrays(job.model, store), statistics), remarks=system.remarks)
+    return Result(
+        system.update(job.number, load_arrays(job.model, store), statistics), remarks=system.remarks
+    )
 
 
 def _clips(speech: Speech, store: Store) -> Clips | None:

@@ -8,7 +8,7 @@ from speechgrid_worker.systems.base import Trainer
 
 
 def train_in_passes(
-    trainer: Trainer, passes: int, sets: Callable[[], Iterable[tuple[int, Clips]]], model: Arrays = {}
+    trainer: Trainer, passes: int, sets: Callable[[], Iterable[tuple[int, Clips]]], model: Arrays
 ) -> Arrays:
     """`sets` gives each set of clips with its number, and is called once for each pass."""
     states: dict[int, Arrays] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet, speaker_sets
 from speechgrid_coordinator.grid.plans import Plan
-from speechgrid_coordinator.outcome import Cell, Outcome, causes_of
+from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
 from speechgrid_coordinator.splits.folds import Fold, duplicate_notes, make_splits
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.studies.vocabulary import Vocabulary, require_pronunciations
@@ -74,7 +74,12 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
     for trial in trials:
         sets = _gathered(settings, trial, frames, everyones_gibberish=rule.by == "word")
         for mixtures in settings.mixtures:
-            labels = {"task": trial.task.name, "states": trial.states, "mixtures": mixtures, "seed": trial.seed}
+            labels: Labels = {
+                "task": trial.task.name,
+                "states": trial.states,
+                "mixtures": mixtures,
+                "seed": trial.seed,
+            }
             model, scores = _model(settings, trial, mixtures, sets)
             cells += [Cell(labels, job.key, model.key) for job in scores]
             jobs += [model, *scores]
@@ -132,7 +137,12 @@ def _trials(
     pairs = list(product(tasks, settings.seeds))
     splits = [
         (
-            Split(corpus.bundle, Holdout(rule.by, rule.roles, rule.share, seed), task.words, counted=task.gibberish),
+            Split(
+                corpus.bundle,
+                Holdout(rule.by, rule.roles, rule.share, seed),
+                task.words,
+                counted=task.gibberish,
+            ),
             ("tasks", task.name),
         )
         for task, seed in pairs

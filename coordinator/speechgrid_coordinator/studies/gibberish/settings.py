@@ -1,13 +1,13 @@
 """Settings of `kind: gibberish`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
 from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.settings import CorpusName, Seed, Settings, Several, Share
 from speechgrid_coordinator.studies.base import StudySettings
-from collections.abc import Mapping
-from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several, Share
 from speechgrid_coordinator.systems.features import PlainFeatures
 
 

@@ -69,7 +69,7 @@ def plan(settings: Recognition, corpora: Mapping[str, CutSet], store: Store) -> 
     for name in settings.recogniser:
         rivals = [candidate for candidate in compared if candidate.name == name]
         for fold in folds:
-            best = max(rivals, key=lambda rival: right.get((rival.label, fold.name), 0))  # noqa: B023
+            best = max(rivals, key=lambda rival: right.get((rival.label, fold.name), 0))
             for rival in rivals:
                 labels: Labels = {"recogniser": name, "settings": rival.swept, "fold": fold.name}
                 model, rankings = trials[rival.label, fold.name]
@@ -108,7 +108,9 @@ class _Lexicons:
     def of(self, corpus: CutSet, fold: Fold) -> Plan[Input | None]:
         if self._common or not self._source:
             return self._common
-        return give_lexicon(self._store, (yield from self._source.of(corpus.words, corpus, fold.subset("train"))))
+        return give_lexicon(
+            self._store, (yield from self._source.of(corpus.words, corpus, fold.subset("train")))
+        )
 
 
 class _Bench:
@@ -134,7 +136,9 @@ class _Bench:
             speech = words.speech(shards, self._words(fold, "test"))
             seconds = sum(sum(tested[shard].values()) for shard in shards)
             rank = Rank(recogniser.spec(words.features, lexicon), model, speech, self._ranked, labelled)
-            rankings.append(Job(rank, label=label, cost=recogniser.ranking_cost(seconds, len(self._vocabulary))))
+            rankings.append(
+                Job(rank, label=label, cost=recogniser.ranking_cost(seconds, len(self._vocabulary)))
+            )
         return Trial(model, rankings)
 
     def description(self, candidate: Candidate, lexicon: Input | None) -> dict[str, object]:
@@ -160,7 +164,9 @@ def _vocabulary(settings: Recognition, corpus: CutSet) -> list[str]:
     return sorted(words)
 
 
-def _outer_folds(settings: Recognition, corpus: CutSet, vocabulary: Sequence[str], store: Store) -> Plan[Made]:
+def _outer_folds(
+    settings: Recognition, corpus: CutSet, vocabulary: Sequence[str], store: Store
+) -> Plan[Made]:
     given = settings.split
     split = Split(corpus.bundle, given.rule(settings.seed), tuple(vocabulary), adapt=given.adapt)
     made = yield from make_split(split, store, "split")
@@ -180,7 +186,9 @@ def _inner_folds(
         if fold.summary.train_recordings < 2:
             cause = f"the fold '{fold.name}' has one training recording, too few to choose settings"
             raise SettingError(cause, "split")
-        rule = Folds("speaker" if fold.summary.speakers_apart else "recording", settings.inner_folds, settings.seed)
+        rule = Folds(
+            "speaker" if fold.summary.speakers_apart else "recording", settings.inner_folds, settings.seed
+        )
         splits.append((Split(corpus.bundle, rule, tuple(vocabulary), fold.subset("train")), ["inner_folds"]))
     made = yield from make_splits(splits, store)
     return {fold.name: own.folds for fold, own in zip(folds, made, strict=True)}
@@ -198,10 +206,14 @@ def _notes(settings: Recognition, compared: Sequence[Candidate], folds: Sequence
         for each in compared
     ]
     apart = all(fold.summary.speakers_apart for fold in folds)
-    notes.append("No test speaker is a training speaker." if apart else "Test speakers are also training speakers.")
+    notes.append(
+        "No test speaker is a training speaker." if apart else "Test speakers are also training speakers."
+    )
     notes += duplicate_notes(folds)
     if unheard := sum(fold.summary.unheard for fold in folds):
-        notes.append(f"{unheard} tested words are never heard in training; only a system of phones can know them.")
+        notes.append(
+            f"{unheard} tested words are never heard in training; only a system of phones can know them."
+        )
     if any(candidate.swept for candidate in compared):
         notes.append("Swept settings are chosen for each fold on inner folds of its training data.")
     return notes

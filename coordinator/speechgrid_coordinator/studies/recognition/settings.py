@@ -1,14 +1,14 @@
 """Settings of `kind: recognition`."""
 
+from collections.abc import Mapping
 from math import prod
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
 from speechgrid_coordinator.corpora.settings import CorpusSettings
+from speechgrid_coordinator.settings import CorpusName, Seed, Settings, Several
 from speechgrid_coordinator.studies.base import StudySettings
-from collections.abc import Mapping
-from speechgrid_coordinator.settings import CorpusName, ExistingPath, Seed, Settings, Several
 from speechgrid_coordinator.systems.features import Features, SweptFeatures, plugin_name
 from speechgrid_coordinator.systems.table import RECOGNISERS
 from speechgrid_shared.kinds.corpora import Chosen, Folds, LeaveOneOut, Rule

@@ -44,7 +44,9 @@ def candidates(settings: Recognition) -> Iterator[Candidate]:
 
 def _check_all_apply(settings: Recognition) -> None:
     """A sweep of a setting that no chosen recogniser has would look as if it had been run."""
-    owned = {key for kind in (*RECOGNISERS.values(), PluginRecogniser) for key in kind.model_fields}
-    used = {key for name in settings.recogniser for key in RECOGNISERS.get(name, PluginRecogniser).model_fields}
+    owned = {key for kind in RECOGNISERS.values() for key in kind.model_fields} | {"options"}
+    used = {
+        key for name in settings.recogniser for key in RECOGNISERS.get(name, PluginRecogniser).model_fields
+    }
     if idle := sorted(settings.model_fields_set & owned - used):
         raise SettingError(f"'{idle[0]}' does not apply to {either(settings.recogniser)}", idle[0])

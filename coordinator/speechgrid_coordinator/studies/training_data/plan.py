@@ -9,7 +9,13 @@ from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
 from speechgrid_coordinator.studies.training_data.scenarios import Dictionary, Scenarios
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
-from speechgrid_coordinator.studies.training_data.speakers import Division, divide, drawn, support_pool, targets_in
+from speechgrid_coordinator.studies.training_data.speakers import (
+    Division,
+    divide,
+    drawn,
+    support_pool,
+    targets_in,
+)
 from speechgrid_coordinator.studies.vocabulary import require_pronunciations
 from speechgrid_coordinator.systems.aligner import aligned, check_enough, failure_notes, unalignable
 from speechgrid_coordinator.systems.features import Features
@@ -24,14 +30,16 @@ from speechgrid_shared.store import Store
 
 Groups = dict[tuple[int, int], CutSet]  # of support speakers, by their count and the draw
 
-ALIGNER_NOTE = "All phone timings are model-labelled, by an aligner trained on the scenario's support speakers."
+ALIGNER_NOTE = (
+    "All phone timings are model-labelled, by an aligner trained on the row's support speakers."
+)
 PHONE_HMM_NOTE = (
     "With support, phone-hmm adapts to the adaptation set by MAP; without, it is trained on that set. It also "
     "fits fMLLR and MAP to its own guesses of the test words."
 )
 CMVN_NOTES = {
-    "speaker": "The target's test words are used together, without their labels, to take out their mean and variance.",
-    "recording": "The test words of a recording are used together, without their labels, to take out their mean and variance.",
+    "speaker": "The target's mean and variance are estimated from the test words, without their labels.",
+    "recording": "Each recording's mean and variance are estimated from its test words, without labels.",
 }
 MOST_NAMED = 30
 
@@ -54,7 +62,9 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
         frames, label = Frames(group, plain, "sentences"), f"aligner of {count} speakers"
         aligners[count, draw] = trained(PhoneHmm(), frames, dictionary.spoken, label, among=len(groups))
     best_aligner = aligners[max(settings.support.speakers), 0]
-    tests, failed = yield from _test_words(settings, divisions, target, dictionary, best_aligner, plain, store)
+    tests, failed = yield from _test_words(
+        settings, divisions, target, dictionary, best_aligner, plain, store
+    )
     adaptation = {
         own.speaker: {name: target.of_cuts(cuts, store) for name, cuts in own.adaptation.items()}
         for own in divisions
@@ -103,7 +113,9 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
     counts |= {"dictionary words": len(dictionary.ranked_words), "sample rate": plain.sample_rate or 0}
     notes = [*failure_notes(dict(sorted(failed.items()))), *_notes(settings, groups)]
     details = {"vocabulary": len(dictionary.ranked_words), "shares": settings.share, "failures": causes}
-    details["support speakers"] = {f"{count}, draw {draw + 1}": own.only for (count, draw), own in groups.items()}
+    details["support speakers"] = {
+        f"{count}, draw {draw + 1}": own.only for (count, draw), own in groups.items()
+    }
     sources = [source for words in tests.values() for source in words.sources()]
     return Outcome(cells, counts, notes, details=details, sources=sources)
 
@@ -115,7 +127,9 @@ def _dictionary(
     words = sorted(source.dictionaries[0] if settings.dictionary else target.words)
     others = support.of_speakers(set(support.speakers).difference(targets))
     lexicon = yield from source.of_all_spoken(others, extra=words)
-    return Dictionary.of(lexicon, [word for word in words if word in lexicon], settings.target.min_phones, store)
+    return Dictionary.of(
+        lexicon, [word for word in words if word in lexicon], settings.target.min_phones, store
+    )
 
 
 def _check_listed(words: Sequence[Cut], dictionary: Dictionary) -> None:
@@ -147,7 +161,9 @@ def _test_words(
         utterances = sorted(held_out.of_speakers([own.speaker]).read(store), key=lambda cut: cut.id)
         words = [word for cut in utterances for word in cut.divided("words")]
         if not (testable := [word for word in words if word.words[0] in dictionary.long_words]):
-            raise SettingError(f"none of the held-out recordings of '{own.speaker}' aligned", "target", "test")
+            raise SettingError(
+                f"none of the held-out recordings of '{own.speaker}' aligned", "target", "test"
+            )
         tests[own.speaker] = target.of_cuts(testable[-count:], store)
     return tests, unalignable(held_out)
 
@@ -155,7 +171,7 @@ def _test_words(
 def _counts(
     groups: Groups, minutes: Mapping[str, float], tests: Mapping[str, CutSet], support: CutSet, target: CutSet
 ) -> dict[str, int | float]:
-    """Of the speech that is used, which is seldom a whole corpus. Minutes are means over draws and targets."""
+    """Of the speech that is used, and not of the corpora. Minutes are means over draws and targets."""
     counts: dict[str, int | float] = {}
     for count in dict.fromkeys(count for count, _ in groups):
         seconds = mean(group.seconds for (size, _), group in groups.items() if size == count)
@@ -169,7 +185,9 @@ def _counts(
 
 def _notes(settings: TrainingData, groups: Groups) -> list[str]:
     notes = [ALIGNER_NOTE]
-    notes += dict.fromkeys(CMVN_NOTES[each.normalise] for each in settings.features if each.normalise != "none")
+    notes += dict.fromkeys(
+        CMVN_NOTES[each.normalise] for each in settings.features if each.normalise != "none"
+    )
     if "phone-hmm" in settings.recognisers:
         notes.append(PHONE_HMM_NOTE)
     for (count, draw), group in groups.items():

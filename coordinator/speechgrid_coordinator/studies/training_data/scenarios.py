@@ -61,7 +61,9 @@ class Dictionary(NamedTuple):
     def of(cls, lexicon: Lexicon, words: Sequence[str], least_phones: int, store: Store) -> "Dictionary":
         ranked = {word: lexicon[word] for word in words}
         long = {word: ways for word, ways in ranked.items() if len(ways[0]) >= least_phones}
-        return cls(ranked, long, phones_of(lexicon), *(give_lexicon(store, own) for own in (lexicon, ranked, long)))
+        return cls(
+            ranked, long, phones_of(lexicon), *(give_lexicon(store, own) for own in (lexicon, ranked, long))
+        )
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,9 @@ class Scenarios:
         for scenario, recogniser in product([Scenario(True, None), *adapted], self.settings.recognisers):
             yield Method(scenario, recogniser)
             if scenario.adaptation and recogniser in PATTERN_DECODERS:
-                yield from (Method(scenario, recogniser, *cut) for cut in product(formulae, self.settings.share))
+                yield from (
+                    Method(scenario, recogniser, *cut) for cut in product(formulae, self.settings.share)
+                )
 
     def _searches(self, methods: Sequence[Method]) -> Iterator[Job]:
         ratings = list(dict.fromkeys(job for method in methods for job in self._ratings_for(method)))

@@ -1,13 +1,12 @@
 """Settings of `kind: training-data`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.studies.base import StudySettings
-from collections.abc import Mapping
 from speechgrid_coordinator.settings import (
     DURATION,
     CorpusName,
@@ -18,6 +17,7 @@ from speechgrid_coordinator.settings import (
     Several,
     Share,
 )
+from speechgrid_coordinator.studies.base import StudySettings
 from speechgrid_coordinator.systems.features import Features, SweptFeatures
 
 Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random"]

@@ -32,12 +32,15 @@ class Division(NamedTuple):
 def targets_in(settings: Target, corpus: CutSet) -> list[str]:
     speakers = {comparable("speaker", name): name for name in corpus.speakers}
     if settings.speakers is None and len(speakers) > 1:
-        cause = f"the corpus '{corpus.name}' has {len(speakers)} speakers, such as {', '.join(corpus.speakers[:5])}"
+        some = ", ".join(corpus.speakers[:5])
+        cause = f"the corpus '{corpus.name}' has {len(speakers)} speakers, such as {some}"
         raise SettingError(f"{cause}; name the targets under 'speakers'", "target")
     for name in settings.speakers or ():
         if comparable("speaker", name) not in speakers:
             raise SettingError(none_of(name, speakers.values(), "speaker"), "target", "speakers")
-    return list(dict.fromkeys(speakers[comparable("speaker", name)] for name in settings.speakers or speakers))
+    return list(
+        dict.fromkeys(speakers[comparable("speaker", name)] for name in settings.speakers or speakers)
+    )
 
 
 def divide(
@@ -51,7 +54,9 @@ def divide(
     read = (corpus if files else corpus.of_speakers(targets)).read(store)  # a list may name other speakers
     cuts = [cut if cut.speaker in targets else replace(cut, words=(), word_spans=(), text="") for cut in read]
     cuts.sort(key=lambda cut: (cut.speaker, cut.id))
-    if overlong := [cut.id for cut in cuts if cut.words and not cut.word_spans and cut.seconds > LONGEST_ALIGNED]:
+    if overlong := [
+        cut.id for cut in cuts if cut.words and not cut.word_spans and cut.seconds > LONGEST_ALIGNED
+    ]:
         cause = f"{', '.join(overlong[:3])} cannot be aligned, being longer than {LONGEST_ALIGNED:.0f} s"
         raise SettingError(f"{cause}; cut such recordings up, or 'exclude' them", "target", "corpus")
 
@@ -90,7 +95,9 @@ def _division(
     held_out = []
     if isinstance(settings.test, int):
         taken = AudioIndex(cut for listed in lists.values() for cut in listed)
-        held_out = _last_with([cut for cut in cuts if not taken.overlaps(cut)], settings.test, testable, speaker)
+        held_out = _last_with(
+            [cut for cut in cuts if not taken.overlaps(cut)], settings.test, testable, speaker
+        )
     elif not words:
         raise SettingError(f"{settings.test.name} has no word of the speaker '{speaker}'", "target", "test")
     tested = AudioIndex([*words, *held_out])
@@ -111,7 +118,11 @@ def support_pool(settings: Support, corpus: CutSet, targets: CutSet, store: Stor
         rule = Apart(targets.bundle, targets.within(Subset()))
         (fold,), _ = yield from make_split(Split(corpus.bundle, rule), store, "support")
         barred.update(fold.summary.duplicates)
-    pool = [name for name in corpus.speakers if name not in barred and settings.sex in (None, corpus.sexes.get(name))]
+    pool = [
+        name
+        for name in corpus.speakers
+        if name not in barred and settings.sex in (None, corpus.sexes.get(name))
+    ]
     if len(pool) < max(settings.speakers):
         which = f" known to be of sex {settings.sex}" if settings.sex else ""
         cause = f"the corpus '{corpus.name}' has only {len(pool)} speakers{which} besides the targets"
@@ -125,9 +136,7 @@ def drawn(pool: Sequence[str], count: int, seed: int, draw: int) -> set[str]:
     return set(shuffled(pool, seed, draw)[:count])
 
 
-def _last_with(
-    utterances: Sequence[Cut], count: int, testable: Collection[str], speaker: str
-) -> list[Cut]:
+def _last_with(utterances: Sequence[Cut], count: int, testable: Collection[str], speaker: str) -> list[Cut]:
     found = 0
     for first in reversed(range(len(utterances))):
         found += sum(word in testable for word in utterances[first].words)

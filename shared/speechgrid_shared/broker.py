@@ -1,7 +1,7 @@
 """What coordinators and workers keep in Redis. None of it is the truth, so Redis may be wiped at any time.
 
 speechgrid:runs, :workers    rosters: who is there, renewed as long as they are
-speechgrid:queue:RUN         a run's own Celery queue, so that workers serve runs in turn
+speechgrid:queue:RUN:N       a run's Celery queues, one for each set of needs, so that runs take turns
 speechgrid:reports:RUN       how its attempts ended
 speechgrid:board:RUN:NAME    its status and log
 """
@@ -12,19 +12,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
+import msgspec
 import redis
+from celery import Celery
+from kombu import Queue
+from kombu.exceptions import OperationalError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import Needs
 from speechgrid_shared.kinds import KINDS
 from speechgrid_shared.store import FORMAT
 
-PROTOCOL = 1  # raise it when a message changes shape
+PROTOCOL = 2  # raise it when a message changes shape
 TASK = "speechgrid.attempt"
 BEAT = 0.5  # seconds between two signs of life
+POLL = 0.1  # seconds until a change in the queues that a worker serves takes effect
 GONE = 60  # seconds of silence after which a roster forgets
 TIMEOUT = 5  # seconds to wait for Redis to answer
 EXPIRY = 3600  # seconds after which the queue and reports of a dead run are dropped
@@ -38,7 +44,7 @@ class BrokerDown(InputError):
 
 
 class BrokerRefused(BrokerDown):
-    """The password or the certificate is wrong, which waiting seldom cures."""
+    """The password, certificate, database or permission is wrong, which waiting seldom cures."""
 
 
 class Address:
@@ -62,14 +68,27 @@ class Address:
         for file in files.values():
             if not Path(file).is_file():
                 raise InputError("there is no such certificate file", file)
-        self.url = f"{parts.scheme}://{parts.netloc}/{database}"
-        self._public = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/{database}"
+        # Celery would cut the address at a semicolon.
+        account, at, host = parts.netloc.rpartition("@")
+        account = ":".join(quote(unquote(part), safe="") for part in account.split(":", 1))
+        self.url = f"{parts.scheme}://{account}{at}{host}/{database}"
+        self._public = f"{parts.scheme}://{host}/{database}"
         # Left to itself, Celery would accept any certificate.
         verified = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
         self.tls: dict[str, Any] = verified | files if parts.scheme == "rediss" else {}
 
     def __repr__(self) -> str:
         return self._public
+
+
+class Notice(msgspec.Struct):
+    """What a run tells the workers. One of another release has other fields, and is refused by its versions."""
+
+    store: str
+    versions: dict[str, int]
+    # Of each queue: its jobs' needs, and whether they are those that some worker has declined.
+    queues: dict[str, tuple[Needs, bool]] = {}
+    patience: float = 0  # seconds of its silence after which its jobs are stopped
 
 
 class Sighting(NamedTuple):
@@ -91,11 +110,17 @@ class Broker:
 
     @contextmanager
     def client(self) -> Iterator[Any]:
+        """Within it, the errors of Redis and of Celery's connection to it become ours."""
         try:
             yield self._client
-        except redis.RedisError as error:
+        except (redis.RedisError, OperationalError) as raised:
+            error = raised.__cause__ if isinstance(raised, OperationalError) else raised
+            if isinstance(error, redis.OutOfMemoryError):
+                raise BrokerDown(f"the broker {self.address} is out of memory: {error}") from None
             if isinstance(error, redis.AuthenticationError) or "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise BrokerRefused(f"cannot sign in to the broker {self.address}: {error}") from None
+            if isinstance(error, redis.ResponseError):
+                raise BrokerRefused(f"the broker {self.address} refuses: {error}") from None
             raise BrokerDown(f"the broker {self.address} is down: {error}") from None
 
     def sign(self, roster: Roster, name: str, entry: Mapping[str, Any]) -> bool:
@@ -131,20 +156,30 @@ def versions() -> dict[str, int]:
     return {"messages": PROTOCOL, "store": FORMAT} | {name: kind.version for name, kind in KINDS.items()}
 
 
-def celery_message(queue: str, identity: str, arguments: list[Any]) -> str:
-    """A call of our task in version 2 of Celery's protocol, as it lies in a Redis list.
-
-    Writing it here lets a coordinator publish a batch in one round trip, and not import Celery.
-    """
-    return json.dumps(
-        {
-            "body": json.dumps([arguments, {}, {}]),
-            "content-type": "application/json",
-            "content-encoding": "utf-8",
-            "headers": {"lang": "py", "task": TASK, "id": identity, "argsrepr": "", "kwargsrepr": ""},
-            "properties": {"delivery_tag": identity, "delivery_info": {"exchange": "", "routing_key": queue}},
-        }
+def celery_app(address: Address) -> Celery:
+    """Set up for delivery that is quick rather than certain: the coordinator's leases make it certain."""
+    app = Celery("speechgrid", set_as_current=False)
+    app.conf.update(
+        broker_read_url=address.url,
+        broker_write_url=address.url,
+        broker_use_ssl=address.tls,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "global_keyprefix": key(""),
+            "ack_emulation": False,  # a message that Celery restored would only run twice
+            "priority_steps": [0],
+            "polling_interval": POLL,
+            "socket_timeout": TIMEOUT,
+            "socket_connect_timeout": TIMEOUT,
+        },
+        accept_content=["json"],
+        task_ignore_result=True,
+        task_publish_retry=False,
+        task_queues=[Queue("idle", no_declare=True)],  # Celery insists on one
+        worker_disable_prefetch=True,
     )
+    return app
 
 
 def _seconds(time: tuple[int, int]) -> float:

@@ -75,7 +75,7 @@ class Params(msgspec.Struct, frozen=True, kw_only=True):
 class Job(Input):
     """Parameters with their key, and what the scheduler and the dashboard want to know of them."""
 
-    __slots__ = ("audio", "cost", "given", "inputs", "label", "params", "scratch", "stage")
+    __slots__ = ("audio", "cost", "given", "inputs", "label", "needs", "params", "scratch", "stage")
 
     def __init__(
         self, params: Params, *, stage: str = "", label: str = "", cost: float = 1.0, scratch: bool = False
@@ -89,8 +89,10 @@ class Job(Input):
             named[source.key] = source
             return "" if isinstance(source, AudioList) else source.key
 
-        releases = [release_of(library) for library in params.libraries]
-        whole = [params.kind, params.version, releases, params.needs().packages, params]
+        needs, releases = params.needs(), [release_of(library) for library in params.libraries]
+        packages = {*needs.packages, *zip(params.libraries, releases, strict=True)}
+        self.needs = msgspec.structs.replace(needs, packages=tuple(sorted(packages)))
+        whole = [params.kind, params.version, releases, needs.packages, params]
         super().__init__(digest(msgspec.json.encode(whole, enc_hook=identity, order="deterministic")))
         self.inputs = [source for source in named.values() if isinstance(source, Job)]
         self.given = [source for source in named.values() if not isinstance(source, Job)]

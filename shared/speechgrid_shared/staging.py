@@ -1,6 +1,6 @@
 """A job's audio: read in place where that is possible, and otherwise from a copy in the store.
 
-A copy lies in pieces, each with a checksum, so that a stretch of a long recording is fetched and checked alone.
+A copy lies in pieces with checksums, so that a stretch of a long recording is fetched and checked alone.
 """
 
 import io
@@ -37,10 +37,13 @@ def open_in_place(audio: AudioFile) -> IO[bytes]:
 def open_anywhere(files: Files, audio: AudioFile) -> IO[bytes]:
     try:
         return open_in_place(audio)
-    except AudioUnavailable:
+    except AudioUnavailable as error:
         if files.shared_disk:  # so nothing is staged
             raise
-    return io.BufferedReader(_StagedCopy(files, audio))
+        try:
+            return io.BufferedReader(_StagedCopy(files, audio))
+        except AudioUnavailable as also:
+            raise AudioUnavailable(f"{error.message}, and {also.message}", audio.path) from None
 
 
 def stage(files: Files, audio: AudioFile) -> None:

@@ -9,6 +9,7 @@ runs/RUN/...                      a run's record, status, log and keys
 import hashlib
 import json
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -27,10 +28,10 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 FORMAT = 1
+AUDIO_LIST = "audio files listed"  # marks the summary of an AudioList
 
-Contents = dict[
-    str, tuple[Sequence[memoryview], bytes]
-]  # of each file: its body, then what its checksum covers
+# Of each file of a result: its body, then what its checksum covers.
+Contents = dict[str, tuple[Sequence[memoryview], bytes]]
 
 
 class Damaged(InputError):
@@ -59,7 +60,7 @@ class Receipt(NamedTuple):
     remarks: list[str]
     summary: Mapping[str, Any] = {}
     keeps: Sequence[str] = ()
-    tallies: Tallies = {}
+    tallies: Tallies = {}  # noqa: RUF012
 
 
 class Store:
@@ -88,7 +89,7 @@ class Store:
     def give_audio(self, files: Iterable[AudioFile]) -> AudioList:
         rows = sorted(set(files))
         columns = {name: [getattr(row, name) for row in rows] for name in AudioFile._fields}
-        return AudioList(self.give(Result(summary={"files": len(rows)}, table=columns)).key)
+        return AudioList(self.give(Result(summary={AUDIO_LIST: len(rows)}, table=columns)).key)
 
     def audio_files(self, audio: AudioList) -> dict[str, AudioFile]:
         """By digest."""
@@ -119,9 +120,23 @@ class Store:
             return False
         return all(self.has_each(receipt.keeps, thoroughly=True))
 
-    def remove(self, key: str) -> None:
-        for suffix in ("json", "arrays", "parquet"):
-            self.files.remove(_name(key, suffix))
+    def remove_each(self, keys: Sequence[str]) -> None:
+        """What cannot be removed now is left to `gc`."""
+        with suppress(StoreUnavailable):
+            for suffix in ("json", "arrays", "parquet"):
+                self.files.each(self.files.remove, [_name(key, suffix) for key in keys])
+
+    def parts_of(self, key: str) -> Sequence[str]:
+        """The given results that a result keeps, or the digests of the audio that it lists."""
+        try:
+            receipt = self.receipt(key)
+            return list(self.audio_files(AudioList(key))) if AUDIO_LIST in receipt.summary else receipt.keeps
+        except Damaged:
+            return ()
+
+    def makers_of(self, given: str, keys: Sequence[str]) -> list[str]:
+        kept = self.files.each(self.parts_of, keys)
+        return [key for key, parts in zip(keys, kept, strict=True) if given in parts]
 
     def size(self) -> int:
         """In bytes. It lists the files, and reads none."""
@@ -159,7 +174,8 @@ class Store:
         return pq.ParquetFile(pa.BufferReader(content)).read()
 
     def put_run(self, run: str, record: Mapping[str, Any]) -> None:
-        self.files.write(run_file(run, "record"), [json.dumps({"format": FORMAT, "record": record}).encode()])
+        content = {"format": FORMAT, "time": time.time(), "record": record}
+        self.files.write(run_file(run, "record"), [json.dumps(content).encode()])
 
     def run(self, run: str) -> dict[str, Any]:
         try:
@@ -169,10 +185,22 @@ class Store:
         except (ValueError, KeyError):
             raise InputError(f"the record of run '{run}' is damaged; submit it again", self.url) from None
 
-    def runs(self, having: str = "record") -> list[str]:
-        """Oldest first."""
-        entries = [entry for entry in self.files.below("runs") if entry.name.endswith(f"/{having}.json")]
-        return [entry.name.split("/")[1] for entry in sorted(entries, key=lambda e: (e.modified, e.name))]
+    def runs(self) -> list[str]:
+        """The finished runs, oldest first by their records, since a copy of a store has other file times."""
+        names = self.runs_with("record")
+        return [run for _, run in sorted(zip(self.files.each(self._finished, names), names, strict=True))]
+
+    def runs_with(self, name: str) -> list[str]:
+        entries = [entry for entry in self.files.below("runs") if entry.name.endswith(f"/{name}.json")]
+        return sorted(entry.name.split("/")[1] for entry in entries)
+
+    def _finished(self, run: str) -> float:
+        """Early records have no time, and their runs' statuses do."""
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            return float(json.loads(self.files.read(run_file(run, "record")))["time"])
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            return float(json.loads(self.files.read(run_file(run, "status")))["status"]["updated"])
+        return 0.0
 
     def _put(self, key: str, contents: Contents, notes: Mapping[str, Any], seconds: float) -> Receipt:
         parts = {suffix: self._write(key, suffix, *content) for suffix, content in contents.items()}

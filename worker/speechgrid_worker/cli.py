@@ -1,6 +1,7 @@
 """The `worker` command."""
 
 import logging
+import signal
 import sys
 from contextlib import closing
 from typing import Annotated
@@ -17,6 +18,12 @@ def work(
     concurrency: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Jobs at a time. By default one for each core.")
     ] = None,
+    memory: Annotated[
+        float | None, typer.Option(min=0.1, metavar="GB", help="For all its jobs. By default the machine's.")
+    ] = None,
+    gpu: Annotated[
+        bool | None, typer.Option(help="Take jobs that need a GPU. By default if it has one.")
+    ] = None,
     grace: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="How long jobs may go on after SIGTERM.")
     ] = 20,
@@ -26,9 +33,9 @@ def work(
     On SIGTERM it takes no more, and hands back those that outlast the grace. Ctrl-C hands them back at once.
     """
     from speechgrid_shared.broker import Broker, BrokerDown, BrokerRefused
-    from speechgrid_shared.slots import usable_cores
+    from speechgrid_shared.machine import Machine
+    from speechgrid_shared.pool import Pool
     from speechgrid_worker.celery_app import serve
-    from speechgrid_worker.crew import Crew
     from speechgrid_worker.membership import Member
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", level=logging.ERROR)
@@ -40,8 +47,11 @@ def work(
     except BrokerDown as error:
         if isinstance(error, BrokerRefused):  # otherwise it may not be up yet
             raise
-    with closing(Crew()) as crew, Member(redis, crew, concurrency or usable_cores()) as member:
-        serve(redis.address, member, grace)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # for the fork server to inherit: Slurm signals it too
+    pool = Pool(Machine.detect(concurrency, memory, gpu))
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with closing(pool), Member(redis, pool) as member:
+        serve(redis, member, grace)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A worker's part in the cluster: show that it lives, follow the runs, report on its jobs."""
+"""A worker's part in the cluster: show that it lives, choose its queues, report on its jobs."""
 
 import json
 import logging
@@ -8,25 +8,41 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
 
-from speechgrid_shared.broker import BEAT, EXPIRY, Broker, BrokerDown, key
+from msgspec import convert
+
+from speechgrid_shared.broker import BEAT, EXPIRY, GONE, Broker, BrokerDown, Notice, key, versions
+from speechgrid_shared.errors import InputError
 from speechgrid_shared.messages import Report, Ticket
-from speechgrid_worker.admission import STORE_PAUSE, UNFIT_PAUSE, Admission
-from speechgrid_worker.crew import Crew
+from speechgrid_shared.pool import Pool
+from speechgrid_shared.store import Store, run_file
 
 log = logging.getLogger("worker")
 
 REPORTS_KEPT = 10_000  # of a run; one that is dropped unread costs no more than a lease
+STORE_PAUSE = 2  # seconds until a store that failed is checked again
+UNFIT_PAUSE = 30  # and until jobs are tried again whose audio was lacking
+
+
+@dataclass
+class _Run:
+    notice: Notice
+    alive_until: float = 0.0
+    refusal: str | None = None  # of all its jobs: empty if there is none, and None until that is known
+    check_at: float = 0.0
+    lack: str = ""  # why one of its jobs was last declined
+    lack_until: float = 0.0
 
 
 class Member:
     """The heartbeat comes from this process and not from a job's, so no job can hold it up."""
 
-    def __init__(self, broker: Broker, crew: Crew, slots: int):
-        self.name = f"{socket.gethostname()}-{os.getpid()}"
-        self._broker, self._crew, self.slots = broker, crew, slots
-        self._admission = Admission()
+    def __init__(self, broker: Broker, pool: Pool):
+        self.name = f"speechgrid-{os.getpid()}@{socket.gethostname()}"
+        self._broker, self.pool = broker, pool
+        self._runs: dict[str, _Run] = {}
+        self._refusals: dict[str, str] = {}  # of each queue; empty if it is served
         self._leave_by = math.inf
         self._left = threading.Event()
         self._heart = threading.Thread(target=self._keep_beating, daemon=True)
@@ -42,57 +58,112 @@ class Member:
             self._broker.strike("workers", self.name)
 
     def queues(self) -> set[str]:
-        return {key("queue", run) for run, refusal in self._answers().items() if not refusal}
+        return {queue for queue, refusal in self._refusals.items() if not refusal}
 
     def leave(self, grace: float) -> None:
         """Jobs that have not ended in `grace` seconds are handed back."""
         self._leave_by = min(self._leave_by, time.monotonic() + grace)
 
-    def attempt(self, run: str, number: int, fields: list[Any]) -> None:
-        ticket = Ticket(*fields)
-        if refusal := self._answers().get(run):  # its message was already on the way
-            report = Report(ticket.key, "returned", refusal)
+    def attempt(self, number: int, ticket: Ticket) -> Report:
+        run = self._runs.get(ticket.run)
+        if run is None or self._refusal(run):  # its message was already on the way
+            report = Report(
+                ticket.key, "returned", self._refusal(run) if run else "its run seemed to be over"
+            )
         else:
-            report = self._crew.attempt(run, ticket)
-        if report.verdict in ("unfit", "no store"):
-            self._admission.refuse(
-                run, report.message, UNFIT_PAUSE if report.verdict == "unfit" else STORE_PAUSE
-            )
-        elif report.verdict != "done":
-            log.info(
-                "run %s: %s job %s: %s: %s", run, ticket.kind, ticket.key, report.verdict, report.message
-            )
-        stream, content = key("reports", run), json.dumps([number, report._replace(worker=self.name)])
+            report = self.pool.attempt(ticket)
+            if report.verdict == "unfit":
+                run.lack, run.lack_until = report.message, time.monotonic() + UNFIT_PAUSE
+            elif report.verdict == "no store":
+                run.refusal, run.check_at = report.message, time.monotonic() + STORE_PAUSE
+        if report.verdict != "done":
+            log.info(f"run {ticket.run}: {ticket.kind} job {ticket.key}: {report.verdict}: {report.message}")
+        content = json.dumps([number, report._replace(worker=self.name)], ensure_ascii=False)
+        stream, fields = key("reports", ticket.run), {"report": content.encode(errors="replace")}
         with suppress(BrokerDown), self._broker.client() as client:  # the lease covers a report that is lost
             pipeline = client.pipeline(transaction=False)
-            pipeline.xadd(stream, {"report": content}, maxlen=REPORTS_KEPT).expire(stream, EXPIRY).execute()
+            pipeline.xadd(stream, fields, maxlen=REPORTS_KEPT).expire(stream, EXPIRY).execute()
+        return report
 
-    def _answers(self) -> dict[str, str]:
-        answers = self._admission.answers()
-        return answers if self._leave_by == math.inf else dict.fromkeys(answers, "it is stopping")
+    def _refusal(self, run: _Run) -> str:
+        return "it is stopping" if self._leave_by < math.inf else run.refusal or ""
 
     def _keep_beating(self) -> None:
-        connected = None
+        said = ""
         while not self._left.is_set():
             if time.monotonic() >= self._leave_by:
-                self._crew.drop(lambda _: True, "its worker was stopped")
+                self.pool.drop(lambda _: True, "its worker was stopped")
             try:
-                self._beat()
+                self._follow_runs()
+                self._sign()
+                news = (
+                    f"{self.name} is ready, with {self.pool.machine.slots} slots, on {self._broker.address}"
+                )
             except BrokerDown as error:
-                if connected is not False:
-                    log.warning("%s (will keep trying)", error)
-                connected = False
-            else:
-                if not connected:
-                    log.info("%s is ready, with %d slots, on %s", self.name, self.slots, self._broker.address)
-                connected = True
+                news = f"{error} (will keep trying)"
+                for run in self._runs.values():  # their coordinators cannot be heard meanwhile
+                    run.alive_until = time.monotonic() + GONE
+            if news != said:
+                log.info(said := news)
             self._left.wait(BEAT)
 
-    def _beat(self) -> None:
-        runs = {run: sighting.entry for run, sighting in self._broker.roster("runs").items()}
-        stopped = {run for run, entry in runs.items() if entry["stopped"]}
-        self._crew.drop(lambda job: job.run in stopped, "its run was stopped")
-        self._admission.consider({run: entry for run, entry in runs.items() if run not in stopped})
+    def _follow_runs(self) -> None:
         now = time.monotonic()
-        jobs = [(job.run, job.key, round(now - job.began, 1)) for job in self._crew.running()]
-        self._broker.sign("workers", self.name, {"slots": self.slots, "runs": self._answers(), "jobs": jobs})
+        for name, (age, entry) in self._broker.roster("runs").items():
+            notice = convert(entry, Notice)
+            run = self._runs.setdefault(name, _Run(notice))
+            run.notice, run.alive_until = notice, now - age + notice.patience
+        self._runs = {name: run for name, run in self._runs.items() if run.alive_until > now}
+        self.pool.drop(lambda ticket: ticket.run not in self._runs, "its run seemed to be over")
+        for name, run in self._runs.items():
+            if run.check_at <= now:
+                run.check_at = math.inf
+                # A store that hangs must hold up neither the heartbeat nor other runs.
+                threading.Thread(target=_check, args=(name, run), daemon=True).start()
+
+    def _sign(self) -> None:
+        now, refusals = time.monotonic(), {}
+        for name, run in self._runs.items():
+            for queue, (needs, declined) in run.notice.queues.items() if run.refusal is not None else ():
+                lack = self.pool.machine.lacks(needs)
+                recent = run.lack if declined and now < run.lack_until else ""
+                refusals[queue] = refusal = self._refusal(run) or (f"it {lack}" if lack else recent)
+                if refusal != self._refusals.get(queue):
+                    log.info(
+                        f"run {name}: {f'leaving jobs to others: {refusal}' if refusal else 'taking jobs'}"
+                    )
+        self._refusals = refusals
+        jobs = [
+            (job.ticket.run, job.ticket.key, round(now - job.began, 1)) for job in list(self.pool.running)
+        ]
+        self._broker.sign(
+            "workers", self.name, {"slots": self.pool.machine.slots, "queues": refusals, "jobs": jobs}
+        )
+
+
+def _check(name: str, run: _Run) -> None:
+    ours, theirs = versions(), run.notice.versions
+    differing = [
+        f"{what} {ours.get(what)}, not {theirs[what]}" for what in theirs if ours.get(what) != theirs[what]
+    ]
+    if differing:
+        run.refusal = f"it runs another version ({'; '.join(differing)})"
+    elif trouble := _store_trouble(name, run.notice.store):
+        run.refusal, run.check_at = trouble, time.monotonic() + STORE_PAUSE
+    else:
+        run.refusal = ""
+
+
+def _store_trouble(run: str, url: str) -> str:
+    """A folder of the same name is not enough: it must hold what the coordinator wrote, and take a file."""
+    try:
+        files = Store(url).files
+        files.size(run_file(run, "status"))
+        probe = run_file(run, f"probe-{os.urandom(8).hex()}")
+        files.write(probe, [b"{}"])
+        files.remove(probe)
+    except FileNotFoundError:
+        return f"it does not see the coordinator's store at {url}"
+    except InputError as error:
+        return str(error)
+    return ""

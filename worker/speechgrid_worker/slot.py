@@ -1,8 +1,11 @@
-"""Run jobs one after another: fetch the inputs, call the handler, store the result."""
+"""What runs in a slot of the pool: decode a job, call its handler, store the result."""
 
 import errno
 import faulthandler
-import socket
+import fcntl
+import multiprocessing
+import os
+import signal
 import sys
 import time
 import traceback
@@ -14,29 +17,46 @@ from speechgrid_shared.errors import InputError
 from speechgrid_shared.files import StoreUnavailable
 from speechgrid_shared.jobs import decoded
 from speechgrid_shared.kinds import KINDS
-from speechgrid_shared.messages import Report, Ticket
-from speechgrid_shared.slots import Channel
+from speechgrid_shared.messages import MESSAGE_LIMIT, Report, Ticket
 from speechgrid_shared.staging import AudioUnavailable
 from speechgrid_shared.store import Damaged, Receipt, Store
 
 _store_at = cache(Store)
 
 
-def serve(descriptor: int) -> None:
+def use_one_thread() -> None:
+    """Before NumPy is imported. A job has one core, and a process with threads is not safe to fork."""
+    limits = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS NUMBA_NUM_THREADS"
+    os.environ.update(dict.fromkeys(limits.split(), "1"), JE_ARROW_MALLOC_CONF="background_thread:false")
+
+
+def enter(environment: dict[str, str], output: str) -> int:
+    """Become a slot, and give its process ID."""
+    os.environ.clear()  # the fork server's may be out of date
+    os.environ.update(environment)
+    use_one_thread()
+    os.setsid()
+    # Systemd and Slurm signal every process of a worker, and it is the worker that decides about its jobs.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    # When the owner's end of this pipe closes, Linux kills our group with SIGIO, even in compiled code.
+    lifeline = multiprocessing.parent_process().sentinel  # type: ignore[union-attr]
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), 1)
+    os.dup2(1, 2)
     faulthandler.enable()
-    channel = Channel(socket.socket(fileno=descriptor))
-    with suppress(ConnectionError):
-        while True:
-            report = attempt(Ticket(*channel.receive()))
-            with suppress(OSError):
-                sys.stdout.flush()
-            channel.send(report)
+    return os.getpid()
 
 
 def attempt(ticket: Ticket) -> Report:
+    report = _attempt(ticket)
+    with suppress(OSError):
+        sys.stdout.flush()
+    return report._replace(message=report.message[:MESSAGE_LIMIT])
+
+
+def _attempt(ticket: Ticket) -> Report:
     report = partial(Report, ticket.key)
-    if lack := _lack(ticket):
-        return report("unfit", lack)
     try:
         receipt = _result(ticket, _store_at(ticket.store))
     except Damaged as error:
@@ -49,30 +69,20 @@ def attempt(ticket: Ticket) -> Report:
         return report("bad input", str(error))
     except MemoryError:
         return report("crashed", "it ran out of memory", traceback.format_exc())
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):  # as in Numba's cache
             return report("no store", f"a disk is full: {error}")
         return report("failed", f"{type(error).__name__}: {error}", traceback.format_exc())
-    return report("done", seconds=receipt.seconds, headline=receipt.headline)
-
-
-def _lack(ticket: Ticket) -> str:
-    if ticket.kind not in KINDS or KINDS[ticket.kind].version != ticket.version:
-        return f"it does not have version {ticket.version} of '{ticket.kind}' jobs"
-    return ""
+    return report("done", seconds=receipt.seconds, headline=receipt.headline, tallies=receipt.tallies)
 
 
 def _result(ticket: Ticket, store: Store) -> Receipt:
-    if store.has(ticket.key):  # another run or an earlier attempt got there first
-        return store.receipt(ticket.key)
-    kind = KINDS[ticket.kind]
-    handler, params = resolve_name(kind.handler), decoded(kind, ticket.params)
-    began = time.perf_counter()
-    result = handler(params, store)
-    if store.has(ticket.key):  # leave alone what others may be reading by now
-        return store.receipt(ticket.key)
-    return store.put(ticket.key, result, time.perf_counter() - began)
-
-
-if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    if not store.has(ticket.key):  # or another run or an earlier attempt got there first
+        kind = KINDS[ticket.kind]
+        handler = resolve_name(kind.handler)
+        params = decoded(kind, ticket.params or store.summary(ticket.params_key)["params"])
+        began = time.perf_counter()
+        result = handler(params, store)
+        if not store.has(ticket.key):  # leave alone what others may be reading by now
+            return store.put(ticket.key, result, time.perf_counter() - began)
+    return store.receipt(ticket.key)

@@ -30,9 +30,9 @@ def gc(
     board = StoreBoard(opened)
     named = [board.find(run) for run in forget or ()]
     for status in named:
-        if status.state == "running":
+        if status.is_alive:
             raise InputError(f"run {status.run} is running; cancel it first")
-    mine = [status for status in board.statuses() if status.is_mine and status.state != "running"]
+    mine = [status for status in board.statuses() if status.is_mine and not status.is_alive]
     forgotten = {status.run for status in named + (mine[::-1][keep:] if keep is not None else [])}
     entries = garbage(opened, forgotten)
     if not dry_run:

@@ -95,7 +95,8 @@ def cancel(
 
     board = _board(store, broker)
     candidates = [board.find(run)] if run else [s for s in board.statuses() if s.is_mine]
-    running = [status for status in candidates if status.state == "running"]
+    # A lost run may only be stopped or cut off, and finds the request when it comes back.
+    running = [s for s in candidates if s.state == "running" or (run and s.state == "lost")]
     if not running:
         raise InputError(f"run {run} is not running" if run else f"no run of {whoami()} is running")
     if len(running) > 1:
@@ -108,11 +109,7 @@ def cancel(
 
 
 def _board(store: str, broker: str | None) -> "Board":
-    if broker:
-        from speechgrid_coordinator.grid.broker_board import BrokerBoard
-
-        return BrokerBoard(broker)
-    from speechgrid_coordinator.grid.board import StoreBoard
+    from speechgrid_coordinator.grid.board import BrokerBoard, StoreBoard
     from speechgrid_shared.store import Store
 
-    return StoreBoard(Store(store))
+    return BrokerBoard(broker) if broker else StoreBoard(Store(store))

@@ -3,16 +3,15 @@
 from speechgrid_coordinator.grid.background import detach
 from speechgrid_coordinator.grid.options import Options, new_run_id
 from speechgrid_coordinator.grid.plans import Failure, Plan, Unfinished
-from speechgrid_coordinator.grid.preview import Preview, dry_run
-from speechgrid_coordinator.grid.run import Finished, run_plans
+from speechgrid_coordinator.grid.run import Finished, check, dry_run, run_plans
 
 __all__ = [
     "Failure",
     "Finished",
     "Options",
     "Plan",
-    "Preview",
     "Unfinished",
+    "check",
     "detach",
     "dry_run",
     "new_run_id",

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from speechgrid_coordinator.grid.board import Board, StoreBoard
+from speechgrid_coordinator.grid.board import Board, BrokerBoard, StoreBoard
 from speechgrid_coordinator.grid.options import RUN_VARIABLE, Options
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.store import Store
@@ -19,8 +19,6 @@ def detach(arguments: Sequence[str], options: Options, store: Store, log_file: P
     environment = os.environ | {RUN_VARIABLE: options.run_id}
     board: Board = StoreBoard(store)
     if options.broker:
-        from speechgrid_coordinator.grid.broker_board import BrokerBoard
-
         board = BrokerBoard(options.broker)
         board.runs()  # a wrong address or password is better heard of now
         environment["SPEECHGRID_BROKER"] = options.broker  # not an argument, which other users could see

@@ -2,11 +2,14 @@
 
 import json
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any
 
 from speechgrid_coordinator.grid.status import Event, Status
 from speechgrid_shared.errors import InputError, suggestion
 from speechgrid_shared.store import FORMAT, Store, run_file, run_named
+
+WEEK = 7 * 24 * 3600
 
 
 class Board(ABC):
@@ -61,7 +64,7 @@ class StoreBoard(Board):
         self.place = f"the store {store.url}"
 
     def runs(self) -> list[str]:
-        return self._store.runs(having="status")
+        return self._store.runs_with("status")
 
     def _write(self, run: str, name: str, content: bytes) -> None:
         self._store.files.write(run_file(run, name), [content])
@@ -71,3 +74,26 @@ class StoreBoard(Board):
             return self._store.files.read(run_file(run, name))
         except FileNotFoundError:
             return None
+
+
+class BrokerBoard(Board):
+    """For machines that can reach the broker but not the store."""
+
+    def __init__(self, url: str):
+        from speechgrid_shared.broker import Broker, key
+
+        self._broker, self._key = Broker(url), partial(key, "board")
+        self.place = f"the broker {self._broker.address}"
+
+    def runs(self) -> list[str]:
+        with self._broker.client() as client:
+            names = client.scan_iter(self._key("*", "status"), count=1000)
+            return sorted({name.decode().split(":")[2] for name in names})
+
+    def _write(self, run: str, name: str, content: bytes) -> None:
+        with self._broker.client() as client:
+            client.set(self._key(run, name), content, ex=WEEK)
+
+    def _read(self, run: str, name: str) -> bytes | None:
+        with self._broker.client() as client:
+            return client.get(self._key(run, name))

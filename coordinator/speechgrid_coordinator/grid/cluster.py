@@ -1,191 +1,235 @@
-"""The executor for many machines: Celery workers that listen to a Redis."""
+"""The executor for many machines: Celery workers that listen to a Redis. Local jobs stay on this machine."""
 
 import json
+import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict, deque
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Any
 
-from speechgrid_coordinator.grid.executor import TICK, name_of
+from msgspec import to_builtins
+
+from speechgrid_coordinator.grid.executor import TICK
 from speechgrid_coordinator.grid.leases import Leases
+from speechgrid_coordinator.grid.local import LocalExecutor
+from speechgrid_coordinator.grid.options import Options
 from speechgrid_coordinator.grid.status import WorkerView
-from speechgrid_shared.broker import (
-    BEAT,
-    EXPIRY,
-    Broker,
-    BrokerDown,
-    BrokerRefused,
-    celery_message,
-    key,
-    versions,
-)
+from speechgrid_shared import broker
+from speechgrid_shared.broker import BEAT, EXPIRY, TASK, BrokerDown, BrokerRefused, Notice, key
 from speechgrid_shared.files import StoreUnavailable
-from speechgrid_shared.jobs import AudioUnavailable, Job
-from speechgrid_shared.messages import Report, Ticket
-from speechgrid_shared.store import Store
+from speechgrid_shared.jobs import Job, Needs
+from speechgrid_shared.messages import PARAMS_LIMIT, Report, Ticket
+from speechgrid_shared.results import Result
+from speechgrid_shared.staging import AudioUnavailable, open_in_place, stage
+from speechgrid_shared.store import Damaged, Store
 
 UPLOADS = 8  # jobs whose audio is staged at once
 
 
-class Cluster:
-    def __init__(self, url: str, store: Store, run: str, lease: float):
-        self._broker, self._store, self._run, self._lease = Broker(url), store, run, lease
-        self._queue, self._reports = key("queue", run), key("reports", run)
-        self._staged = not store.files.shared_disk
-        self._leases = Leases(lease)
+@dataclass
+class _Queue:
+    name: str
+    leases: Leases
+    slots: int = 0  # of the workers that serve it
+    uploads: int = 0
+
+
+class Cluster(LocalExecutor):
+    def __init__(self, store: Store, options: Options):
+        self._broker = broker.Broker(options.broker or "")
+        super().__init__(store, options, preload=False)
+        self._app, self._run = broker.celery_app(self._broker.address), options.run_id
+        self._queues: dict[tuple[Needs, bool], _Queue] = {}
+        self._declined: set[str] = set()  # jobs whose audio some worker lacked
+        self._numbers = count(1)
         self._uploader = ThreadPoolExecutor(UPLOADS)
-        self._uploads: dict[Future[None], Job] = {}
-        self._outbox: list[str] = []
-        self._last_report = b"0"
+        self._staging: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)  # by digest
+        self._outbox: deque[tuple[_Queue, str, int, Ticket]] = deque()
         self._workers: list[WorkerView] = []
-        self._running: list[Job] = []
-        self._slots = 0
-        self._wanted_since: float | None = None
-        self._next_look = 0.0
-        self._reached = self._closed = False
-        self.waiting = ""
+        self._waiting = ""
+        self._give_up_at = self._next_look = 0.0
+        self._reached = False
+        threading.Thread(target=self._listen, daemon=True).start()
 
-    def prepare(self, kinds: set[str]) -> None:
-        self._wanted_since = self._wanted_since or time.monotonic()
-
-    def has_room(self) -> bool:
+    def has_room(self, job: Job) -> bool:
         """Queue few jobs, since a later job may be more urgent; but enough short ones to keep workers fed."""
-        out = len(self._leases.attempts) + len(self._uploads)
-        return out <= self._slots or (out < 4 * self._slots + 64 and self._leases.cost < self._slots)
+        if job.needs.local:
+            return super().has_room(job)
+        queue = self._queue(job.needs, declined=False)
+        out = len(queue.leases.attempts) + queue.uploads
+        return out <= queue.slots or (out < 4 * queue.slots + 64 and queue.leases.cost < queue.slots)
 
-    def start(self, job: Job) -> None:
-        if self._staged and job.audio:
-            self._uploads[self._uploader.submit(self._stage, job)] = job
+    def start(self, job: Job, name: str) -> None:
+        if job.needs.local:
+            super().start(job, name)
+            return
+        shared_disk, ticket = self._store.files.shared_disk, self._ticket(job)
+        queue = self._queue(job.needs, declined=shared_disk and job.key in self._declined)
+        queue.uploads += 1
+        send = partial(self._send, queue, job, name)
+        if (job.audio and not shared_disk) or job.key in self._declined or _is_long(ticket):
+            self._uploader.submit(self._relay, partial(self._upload, job, ticket), send)
         else:
-            self._publish(job)
+            send(ticket)
 
     def collect(self) -> list[Report]:
-        reports = self._finish_uploads()
         try:
-            reports += self._exchange()
-            if time.monotonic() >= self._next_look:
-                reports += self._look_around()
+            self._publish()
+            if self._queues and self.now() >= self._next_look:
+                self._look_around()
         except BrokerDown as error:
-            assert self._wanted_since
-            given_up = (
-                isinstance(error, BrokerRefused) or time.monotonic() - self._wanted_since > 2 * self._lease
-            )
-            if given_up and not self._reached:
+            self._give_up_at = self._give_up_at or self.now() + 2 * self._options.lease
+            if not self._reached and (isinstance(error, BrokerRefused) or self.now() > self._give_up_at):
                 raise
-            self.waiting = str(error)
-            time.sleep(TICK)
-            self._leases.excuse(time.monotonic())
-        return reports
+            self._waiting = str(error)
+            self._excuse()
+        return super().collect()
 
-    def workers(self) -> list[WorkerView]:
-        return self._workers
-
-    def running(self) -> list[Job]:
-        return self._running
+    def view(self) -> tuple[list[WorkerView], str]:
+        local, waiting = super().view()
+        return [*self._workers, *(view for view in local if view.jobs)], self._waiting or waiting
 
     def close(self) -> None:
-        self._closed = True
+        super().close()
         self._uploader.shutdown(wait=False, cancel_futures=True)
-        if self._reached:
-            with suppress(BrokerDown), self._broker.client() as client:
-                client.delete(self._queue, self._reports)
-                self._announce(stopped=True)  # workers drop whatever they still run for us
+        with suppress(BrokerDown), self._broker.client() as client:
+            if self._reached:
+                client.delete(
+                    key("reports", self._run), *(key(queue.name) for queue in self._queues.values())
+                )
+                self._announce(patience=0)  # workers drop whatever they still run for us
+        self._app.close()
         self._broker.close()
 
-    def _stage(self, job: Job) -> None:
-        for audio in job.audio:
-            if not self._closed:  # Python waits for this thread before it exits
-                self._store.stage(audio)
+    def _queue(self, needs: Needs, *, declined: bool) -> _Queue:
+        if (needs, declined) not in self._queues:
+            name = f"queue:{self._run}:{len(self._queues)}"
+            self._queues[needs, declined] = _Queue(name, Leases(self._options.lease))
+            self._app.amqp.queues.add(name, no_declare=True)  # or Redis would keep its binding for ever
+            self._next_look = 0.0
+        return self._queues[needs, declined]
 
-    def _finish_uploads(self) -> list[Report]:
-        reports = []
-        for upload in [upload for upload in self._uploads if upload.done()]:
-            job = self._uploads.pop(upload)
+    def _upload(self, job: Job, ticket: Ticket) -> Ticket | Report:
+        """Put in the store what a worker will need. If the audio has changed here, no worker can do better."""
+        files = self._store.files
+        try:
+            for audio in (file for listed in job.audio for file in self._store.audio_files(listed).values()):
+                if files.shared_disk:
+                    open_in_place(audio).close()
+                elif not self._closed:  # Python waits for this thread before it exits
+                    with self._staging[audio.digest]:
+                        stage(files, audio)
+            if _is_long(ticket):
+                given = self._store.give(Result(summary={"params": ticket.params}))
+                return ticket._replace(params="", params_key=given.key)
+        except Damaged as error:
+            return Report(job.key, "damaged", error.key)
+        except AudioUnavailable as error:
+            return Report(job.key, "bad input", str(error))
+        except StoreUnavailable as error:
+            return Report(job.key, "no store", str(error))
+        return ticket
+
+    def _send(self, queue: _Queue, job: Job, name: str, ticket: Ticket | Report) -> None:
+        queue.uploads -= 1
+        if isinstance(ticket, Report):
+            self._reports.append(ticket)
+        else:
+            queue.leases.grant(job, number := next(self._numbers), self.now())
+            self._outbox.append((queue, name, number, ticket))
+
+    def _publish(self) -> None:
+        while self._outbox:
+            queue, name, number, ticket = self._outbox[0]
+            shown = {"task_id": f"{self._run}-{number}", "argsrepr": name[:200]}  # by Celery's monitors
+            with self._broker.client():
+                self._app.send_task(TASK, (number, to_builtins(ticket)), queue=queue.name, **shown)
+            self._outbox.popleft()
+
+    def _listen(self) -> None:
+        last = b"0"
+        while not self._closed:
             try:
-                upload.result()
-                self._publish(job)
-            except AudioUnavailable as error:
-                reports.append(Report(job.key, "bad input", str(error)))
-            except StoreUnavailable as error:
-                reports.append(Report(job.key, "no store", str(error)))
-        return reports
+                with self._broker.client() as client:
+                    streams = client.xread({key("reports", self._run): last}, block=1000)
+            except (BrokerDown, ValueError, AttributeError):  # the last two, if it is closed under us
+                time.sleep(TICK)
+                continue
+            for last, fields in streams[0][1] if streams else ():  # noqa: B007
+                self._inbox.put(partial(self._receive, *json.loads(fields[b"report"])))
 
-    def _publish(self, job: Job) -> None:
-        number = self._leases.grant(job, time.monotonic()).number
-        arguments = [self._run, number, Ticket.of(job, self._store.url, staged=self._staged)]
-        self._outbox.append(celery_message(self._queue, f"{self._run}-{number}", arguments))
+    def _receive(self, number: int, fields: list[Any]) -> None:
+        report = Report(*fields)
+        attempts = [queue.leases.attempts.get(report.key) for queue in self._queues.values()]
+        # Of an attempt that lapsed, only a success still matters.
+        if report.verdict == "done" or any(attempt and attempt.number == number for attempt in attempts):
+            self._reports.append(report)
+            for queue in self._queues.values():
+                queue.leases.release(report.key)
+            if report.verdict == "unfit":
+                self._declined.add(report.key)
 
-    def _exchange(self) -> list[Report]:
-        """Send the jobs that are due and wait a tick for reports, in one round trip."""
+    def _look_around(self) -> None:
+        if self._announce(patience=4 * self._options.lease):
+            self._excuse()
+        queues, self._reached = list(self._queues.values()), True
         with self._broker.client() as client:
             pipeline = client.pipeline(transaction=False)
-            if self._outbox:
-                pipeline.lpush(self._queue, *self._outbox).expire(self._queue, EXPIRY)
-            patience = TICK / 10 if self._uploads else TICK
-            pipeline.xread({self._reports: self._last_report}, block=round(1000 * patience))
-            streams = pipeline.execute()[-1]
-        self._outbox.clear()
-        reports = []
-        for self._last_report, fields in streams[0][1] if streams else ():
-            number, values = json.loads(fields[b"report"])
-            report = Report(*values)
-            attempt = self._leases.attempts.get(report.key)
-            if attempt and attempt.number == number:
-                reports.append(_whose_fault(attempt.job, report) if report.verdict == "unfit" else report)
-            elif report.verdict == "done":  # of an attempt that lapsed, only a success still matters
-                reports.append(report)
-            else:
-                continue
-            self._leases.release(report.key)
-        return reports
+            for queue in queues:
+                pipeline.llen(key(queue.name)).expire(key(queue.name), EXPIRY)
+            lengths = pipeline.execute()[::2]
+        sightings = sorted(self._broker.roster("workers").items())
+        roster, now = {name: seen for name, seen in sightings if seen.age <= self._options.lease}, self.now()
+        self._workers = [view for name, seen in roster.items() if (view := self._see(name, seen, now))]
+        reasons = []
+        for queue, length in zip(queues, lengths, strict=True):
+            answers = {name: entry["queues"].get(queue.name) for name, (_, entry) in roster.items()}
+            queue.slots = sum(
+                roster[name].entry["slots"] for name, refusal in answers.items() if refusal == ""
+            )
+            queue.leases.see_queue(length, now)
+            self._reports += queue.leases.lapse(now)
+            if length and not queue.slots:
+                reasons += [
+                    f"no worker can take some jobs; {name}: {why}" for name, why in answers.items() if why
+                ]
+        if not roster:
+            reasons.append(
+                f"no workers listen to {self._broker.address}; start one with `worker --broker URL`"
+            )
+        elif any(lengths) and not any(a.worker for queue in queues for a in queue.leases.attempts.values()):
+            busy = self._workers and all(len(view.jobs) >= view.slots for view in self._workers)
+            reasons += ["the workers are busy with other runs"] if busy else []
+        self._waiting = reasons[0] if reasons else ""
+        self._next_look = now + (BEAT if all(queue.slots for queue in queues) else TICK / 2)
 
-    def _look_around(self) -> list[Report]:
-        wiped = self._announce(stopped=False)
-        with self._broker.client() as client:
-            queued = client.llen(self._queue)
-        roster = self._broker.roster("workers")
-        now = time.monotonic()
-        if wiped:
-            self._leases.excuse(now)
-        self._leases.see_queue(queued, now)
-        workers, running = [], []
-        for name, (age, entry) in sorted(roster.items()):
-            if age > self._lease or self._run not in entry["runs"]:
-                continue
-            workers.append(view := WorkerView(name, entry["slots"], refusal=entry["runs"][self._run]))
-            for run, job_key, seconds in entry["jobs"]:
-                if run != self._run:
-                    view.jobs.append((f"a job of run {run}", seconds + age))
-                elif attempt := self._leases.attempts.get(job_key):
-                    self._leases.see_running(job_key, name, now - age)
-                    view.jobs.append((name_of(attempt.job), seconds + age))
-                    running.append(attempt.job)
-        self._workers, self._running = workers, running
-        self._slots = sum(worker.slots for worker in workers if not worker.refusal)
-        self._reached, self._next_look = True, now + (BEAT if self._slots else 0)
-        self.waiting = self._why_waiting(anyone=any(age <= self._lease for age, _ in roster.values()))
-        return list(self._leases.lapse(now))
+    def _see(self, name: str, sighting: broker.Sighting, now: float) -> WorkerView | None:
+        """Renew the leases of a worker's jobs, and describe it if it has looked at this run."""
+        age, entry = sighting
+        answers = [
+            entry["queues"][queue.name] for queue in self._queues.values() if queue.name in entry["queues"]
+        ]
+        jobs = []
+        for run, job_key, seconds in entry["jobs"]:
+            jobs.append((job_key if run == self._run else f"a job of run {run}", seconds + age))
+            for queue in self._queues.values() if run == self._run else ():
+                queue.leases.see_running(job_key, name, now - age)
+        return WorkerView(name, entry["slots"], jobs, answers[0] if all(answers) else "") if answers else None
 
-    def _announce(self, *, stopped: bool) -> bool:
-        entry = {"store": self._store.url, "versions": versions(), "stopped": stopped}
-        return self._broker.sign("runs", self._run, entry)
+    def _excuse(self) -> None:
+        for queue in self._queues.values():
+            queue.leases.excuse(self.now())
 
-    def _why_waiting(self, *, anyone: bool) -> str:
-        if not anyone:
-            return f"no workers listen to {self._broker.address}; start one with `worker --broker URL`"
-        if not self._workers:
-            return "the workers are checking the store"
-        if not self._slots:
-            return f"no worker can take these jobs; {self._workers[0].name}: {self._workers[0].refusal}"
-        if not self._running and all(len(w.jobs) >= w.slots for w in self._workers if not w.refusal):
-            return "the workers are busy with other runs"
-        return ""
+    def _announce(self, *, patience: float) -> bool:
+        """Tells whether Redis had forgotten the run."""
+        queues = {queue.name: route for route, queue in self._queues.items()}
+        notice = Notice(self._store.url, broker.versions(), queues, patience)
+        return self._broker.sign("runs", self._run, to_builtins(notice))
 
 
-def _whose_fault(job: Job, report: Report) -> Report:
-    """A worker lacks something. If the audio has gone or changed here too, no worker will do better."""
-    try:
-        for audio in job.audio:
-            audio.read()
-    except AudioUnavailable as error:
-        return report._replace(verdict="bad input", message=str(error))
-    return report
+def _is_long(ticket: Ticket) -> bool:
+    return len(json.dumps(ticket.params)) > PARAMS_LIMIT

@@ -1,40 +1,31 @@
-"""What the scheduler needs of whoever runs its jobs."""
+"""What the scheduler needs of whoever runs its jobs. A simulation may stand in, with a clock of its own."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import Protocol, TypeVar
 
 from speechgrid_coordinator.grid.status import WorkerView
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.messages import Report
 
+T = TypeVar("T")
+
 TICK = 0.2  # the longest that an executor keeps the scheduler waiting, in seconds
 
 
 class Executor(Protocol):
-    waiting: str  # why nothing moves, if nothing does
+    def now(self) -> float: ...
 
-    def prepare(self, kinds: set[str]) -> None:
-        """Jobs of these kinds are coming."""
+    def has_room(self, job: Job) -> bool:
+        """The answer is the same for all jobs with equal needs."""
 
-    def has_room(self) -> bool: ...
-
-    def start(self, job: Job) -> None:
+    def start(self, job: Job, name: str) -> None:
         """Sooner or later, `collect` gives a report on each job that was started."""
 
-    def collect(self) -> list[Report]: ...
+    def aside(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """Do `work` in the planning thread, after earlier such work. `collect` calls `then` with its value."""
 
-    def workers(self) -> list[WorkerView]:
-        """May be called from another thread."""
+    def collect(self) -> list[Report]:
+        """Wait until something has happened, but no longer than a tick."""
 
-    def running(self) -> list[Job]:
-        """May be called from another thread."""
-
-    def close(self) -> None:
-        """Stop whatever still runs."""
-
-
-def stage_of(job: Job) -> str:
-    return job.stage or job.kind
-
-
-def name_of(job: Job) -> str:
-    return f"{stage_of(job)}: {job.label}" if job.label else f"{stage_of(job)} {job.key[:8]}"
+    def view(self) -> tuple[list[WorkerView], str]:
+        """The workers, with this run's jobs by their keys, and why jobs wait. Called from another thread."""

@@ -24,14 +24,20 @@ def garbage(store: Store, forgotten: Collection[str]) -> list[Entry]:
     kept: set[str] = set()
     released: set[str] = set()
     for run, entries in run_files.items():
-        keys = board.fetch(run, "keys")
+        claims = board.fetch(run, "keys")
         needs_keys = any(entry.name.endswith(("/keys.json", "/record.json")) for entry in entries)
-        if keys is None and needs_keys and run not in forgotten:
+        if claims is None and needs_keys and run not in forgotten:
             raise InputError(f"cannot tell which results run {run} uses; forget it with --forget {run}")
-        (released if run in forgotten else kept).update(keys or ())
+        (released if run in forgotten else kept).update(claims or ())
+
+    for keys in (kept, released):
+        unread = keys & {_key_of(entry) for entry in stored if entry.name.startswith("results/")}
+        while unread:
+            unread = {part for parts in store.files.each(store.parts_of, unread) for part in parts} - keys
+            keys |= unread
 
     def unused(entry: Entry) -> bool:
-        key, old = entry.name.rpartition("/")[2].partition(".")[0], time.time() - entry.modified > GRACE
+        key, old = _key_of(entry), time.time() - entry.modified > GRACE
         if not _is_digest(key):
             return False
         if entry.name.endswith(".partial"):  # left by a process that was killed as it wrote
@@ -40,6 +46,10 @@ def garbage(store: Store, forgotten: Collection[str]) -> list[Entry]:
 
     results = sorted(filter(unused, stored), key=lambda entry: not entry.name.endswith(".json"))
     return [*results, *(entry for run in forgotten for entry in run_files[run])]
+
+
+def _key_of(entry: Entry) -> str:
+    return entry.name.rpartition("/")[2].partition(".")[0]
 
 
 def _is_digest(name: str) -> bool:

@@ -1,12 +1,14 @@
 """Which jobs are still needed, which can start, and which should start first."""
 
 import heapq
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal
 
-from speechgrid_shared.jobs import Job
+from speechgrid_coordinator.grid.plans import Failure
+from speechgrid_shared.jobs import Job, Needs
 
 Lookup = Callable[[list[str], bool], list[bool]]  # as Store.has_each
 State = Literal["blocked", "ready", "running", "cached", "done", "failed"]
@@ -15,19 +17,30 @@ State = Literal["blocked", "ready", "running", "cached", "done", "failed"]
 @dataclass(slots=True, eq=False)
 class Node:
     job: Job
-    state: State = "blocked"
+    plan: str  # the first that needed it
+    state: State
+    sources: Sequence["Node"] = ()  # of its inputs, for as long as it needs their results
     awaited: int = 0  # inputs that have not ended
     readers: list["Node"] = field(default_factory=list)  # blocked nodes that await this one
+    holders: int = 0  # nodes that have it among their sources
+    wanted: bool = False  # a wave asked for it
     path: float = 0.0  # the cost of the longest chain of jobs that starts here
-    attempts: int = 0
+    crashes: int = 0
+    losses: int = 0  # how often its result, or an input, was not to be found
+    not_before: float = 0.0
+    failure: Failure | None = None
 
     @property
     def ended(self) -> bool:
         return self.state in ("cached", "done", "failed")
 
+    @property
+    def stored(self) -> bool:
+        return self.state in ("cached", "done")
 
-def inputs_of(job: Job) -> Iterable[Job]:
-    return job.inputs
+
+def _lists_scratch(job: Job) -> bool:
+    return job.params.forwards and any(source.scratch for source in job.inputs)
 
 
 class Graph:
@@ -36,91 +49,109 @@ class Graph:
     def __init__(self, stored: Lookup):
         self._stored = stored
         self.nodes: dict[str, Node] = {}
-        self._ready: list[tuple[float, int, Node]] = []
+        self.unended = 0
+        self._ready: defaultdict[tuple[Needs, bool], list[tuple[float, int, Node]]] = defaultdict(list)
         self._arrivals = count()
+        self._unheld: list[Node] = []
 
-    def add(self, wave: Sequence[Job]) -> list[Node]:
-        """Take in a wave, and the inputs of whatever the store lacks. Gives the nodes that are new."""
+    def look_up(self, jobs: Iterable[Job], plan: str) -> list[Node]:
+        """Nodes for those of the jobs that are new or have gone missing, and for the inputs that they need.
+
+        It changes nothing, so another thread may wait for the store while jobs are handed out.
+        """
+        level = {job.key: job for job in jobs}
+        new = [key for key in level if key not in self.nodes]
+        known = [key for key in level if key in self.nodes and self.nodes[key].stored]
         # Plans and tables read a wave's own results, and cannot ask for them again as a job can.
-        added = self._look_up(wave, thoroughly=True)
-        return added + self._descend([node for node in added if not node.ended])
+        stored = dict(zip(new, self._stored(new, True), strict=True))
+        stored |= {key: False for key, has in zip(known, self._stored(known, False), strict=True) if not has}
+        found: dict[str, Node] = {}
+        while stored:  # a level at a time, so that a remote store is asked about many keys at once
+            found |= {
+                key: Node(level[key], plan, "cached" if has else "blocked") for key, has in stored.items()
+            }
+            inputs = (source for key, has in stored.items() if not has for source in level[key].inputs)
+            level = {job.key: job for job in inputs if job.key not in found and job.key not in self.nodes}
+            answers = zip(level, self._stored(list(level), False), strict=True)
+            stored = {key: has and not _lists_scratch(level[key]) for key, has in answers}
+        return list(found.values())
 
-    def redo(self, node: Node) -> list[Node]:
-        """Compute a node again, and before it any inputs that were never looked up. Gives the new nodes."""
-        return self._descend([node])
+    def add(self, found: Sequence[Node]) -> tuple[list[Node], list[tuple[Node, State]]]:
+        """Take in what `look_up` found. Gives the new nodes, and those to do again with their former states."""
+        new = [node for node in found if self.nodes.setdefault(node.job.key, node) is node]
+        known = (self.nodes[node.job.key] for node in found if not node.ended)
+        lost = [(node, node.state) for node in known if node.stored]
+        needed = [node for node in new if not node.ended] + [node for node, _ in lost]
+        self.unended += len(needed)
+        for node in needed:
+            self._release(node)
+            node.state, node.sources = "blocked", [self.nodes[job.key] for job in node.job.inputs]
+            for source in node.sources:
+                source.holders += 1
+        self._measure_paths(needed)
+        for node in needed:
+            self.link(node)
+        return new, lost
 
-    def link(self, node: Node) -> None:
+    def link(self, node: Node, also: Iterable[Node] = ()) -> None:
         """Make a node wait for its inputs, or queue it if they have all ended."""
-        awaited = [source for job in inputs_of(node.job) if not (source := self.nodes[job.key]).ended]
+        awaited = [source for source in (*node.sources, *also) if not source.ended]
         node.state, node.awaited = "blocked", len(awaited)
         for source in awaited:
             source.readers.append(node)
         if not awaited:
             self._queue(node)
 
-    def take(self) -> Node | None:
-        """The ready node with the longest way to go."""
-        while self._ready:
-            node = heapq.heappop(self._ready)[2]
-            if node.state == "ready":
-                node.state = "running"
-                return node
+    def take(self, can_start: Callable[[Job], bool]) -> Node | None:
+        """The ready node with the longest way to go. Jobs that cannot start hold up none with other needs."""
+        for lane in sorted(filter(None, self._ready.values()), key=lambda lane: lane[0]):
+            while lane and can_start(lane[0][2].job):
+                node = heapq.heappop(lane)[2]
+                if node.state == "ready":
+                    node.state = "running"
+                    return node
         return None
 
     def end(self, node: Node, state: Literal["done", "failed"]) -> None:
         node.state = state
+        self.unended -= 1
+        if state == "done" and not node.job.params.forwards:
+            self._release(node)
         readers, node.readers = node.readers, []
         for reader in readers:
             reader.awaited -= 1
             if not reader.awaited and reader.state == "blocked":
                 self._queue(reader)
 
-    def failed_input(self, node: Node) -> Node | None:
-        sources = (self.nodes[job.key] for job in inputs_of(node.job))
-        return next((source for source in sources if source.state == "failed"), None)
+    def spent(self) -> Iterator[str]:
+        """Forget the scratch results whose readers have all ended well, and give their keys."""
+        while self._unheld:
+            node = self._unheld.pop()
+            if node.stored and not (node.holders or node.wanted) and self.nodes.pop(node.job.key, None):
+                self._release(node)
+                if node.job.scratch:
+                    yield node.job.key
+
+    def _release(self, node: Node) -> None:
+        for source in node.sources:
+            source.holders -= 1
+            if not source.holders and (source.job.scratch or _lists_scratch(source.job)):
+                self._unheld.append(source)
+        node.sources = ()
 
     def _queue(self, node: Node) -> None:
         node.state = "ready"
-        heapq.heappush(self._ready, (-node.path, next(self._arrivals), node))
-
-    def _look_up(self, jobs: Iterable[Job], *, thoroughly: bool = False) -> list[Node]:
-        unknown = {job.key: job for job in jobs if job.key not in self.nodes}
-        stored = self._stored(list(unknown), thoroughly)
-        nodes = [
-            Node(job, "cached" if is_stored else "blocked")
-            for job, is_stored in zip(unknown.values(), stored, strict=True)
-        ]
-        self.nodes.update((node.job.key, node) for node in nodes)
-        return nodes
-
-    def _descend(self, needed: list[Node]) -> list[Node]:
-        added, level = [], needed
-        while level:  # a level at a time, so that a remote store is asked about many keys at once
-            found = self._look_up(source for node in level for source in inputs_of(node.job))
-            added += found
-            level = [node for node in found if not node.ended]
-        needed = needed + [node for node in added if not node.ended]
-        for node in needed:
-            node.state = "blocked"
-        self._measure_paths(needed)
-        for node in needed:
-            self.link(node)
-        return added
+        lane = self._ready[node.job.needs, node.job.params.planning]
+        heapq.heappush(lane, (-node.path, next(self._arrivals), node))
 
     def _measure_paths(self, nodes: list[Node]) -> None:
         """Visit each node after all of its readers."""
-        unvisited_readers = dict.fromkeys(nodes, 0)
-
-        def sources(node: Node) -> Iterator[Node]:
-            return filter(unvisited_readers.__contains__, (self.nodes[j.key] for j in inputs_of(node.job)))
-
-        for node in nodes:
-            for source in sources(node):
-                unvisited_readers[source] += 1
+        among = set(nodes)
+        unvisited_readers = Counter(source for node in nodes for source in node.sources)
         visitable = [node for node in nodes if not unvisited_readers[node]]
         for node in visitable:
             node.path += node.job.cost
-            for source in sources(node):
+            for source in filter(among.__contains__, node.sources):
                 source.path = max(source.path, node.path)
                 unvisited_readers[source] -= 1
                 if not unvisited_readers[source]:

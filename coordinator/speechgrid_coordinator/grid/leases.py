@@ -1,6 +1,6 @@
 """One rule covers dead workers, lost messages and a wiped Redis.
 
-An attempt holds its lease while it is seen: in the run's queue, or on a worker's list of running jobs.
+An attempt holds its lease while it is seen: in its queue, or on a worker's list of running jobs.
 """
 
 from collections import deque
@@ -21,19 +21,19 @@ class Attempt:
 
 
 class Leases:
+    """Those of one queue."""
+
     def __init__(self, seconds: float):
         self._seconds = seconds
         self.attempts: dict[str, Attempt] = {}  # by job key
         self.cost = 0.0  # of them all
         self._queued: deque[Attempt] = deque()
-        self._granted = 0
 
-    def grant(self, job: Job, now: float) -> Attempt:
-        self._granted += 1
-        self.attempts[job.key] = attempt = Attempt(job, self._granted, now)
+    def grant(self, job: Job, number: int, now: float) -> None:
+        self.release(job.key)
+        self.attempts[job.key] = attempt = Attempt(job, number, now)
         self._queued.append(attempt)
         self.cost += job.cost
-        return attempt
 
     def release(self, key: str) -> None:
         if attempt := self.attempts.pop(key, None):

@@ -1,101 +1,91 @@
 """The executor that needs no server: a pool of processes on this machine."""
 
-import selectors
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
 
-from speechgrid_coordinator.grid.executor import TICK, name_of
+from speechgrid_coordinator.grid.executor import TICK, T
+from speechgrid_coordinator.grid.options import Options
 from speechgrid_coordinator.grid.status import WorkerView
-from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import Job
+from speechgrid_shared.jobs import Job, encoded
+from speechgrid_shared.machine import Machine
 from speechgrid_shared.messages import Report, Ticket
-from speechgrid_shared.slots import Nursery, Slot
+from speechgrid_shared.pool import Pool
+from speechgrid_shared.store import Store
 
-STORE_PAUSE = 5  # seconds without new jobs once a result could not be stored
 
+class LocalExecutor:
+    """Other threads change nothing: they leave calls in the inbox, which the scheduler's thread makes."""
 
-class LocalPool:
-    def __init__(self, store_url: str, size: int):
-        self._store_url, self._size = store_url, size
-        self._kinds: set[str] = set()
-        self._nursery: Nursery | None = None
-        self._idle: list[Slot] = []
-        self._busy: dict[Slot, tuple[Job, float]] = {}
-        self._unstarted: list[Report] = []
-        self._selector = selectors.DefaultSelector()
-        self._paused_until = 0.0
-        self.waiting = ""
+    now = staticmethod(time.monotonic)
 
-    def prepare(self, kinds: set[str]) -> None:
-        self._kinds |= kinds
-        if self._nursery is None:
-            self._nursery = Nursery(sorted(self._kinds))
-            self._selector.register(self._nursery.channel, selectors.EVENT_READ)
-            self.waiting = "starting the workers"
+    def __init__(self, store: Store, options: Options, *, preload: bool = True):
+        self._store, self._options = store, options
+        # No other machine will bring a GPU, so a job that wants one may as well look for it here.
+        self._pool = Pool(Machine.detect(options.workers, gpu=True), preload=preload)
+        self._threads = ThreadPoolExecutor(self._pool.machine.slots)
+        self._busy = 0
+        self._reports: list[Report] = []
+        self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._planning: SimpleQueue[Any] = SimpleQueue()
+        self._closed = False
+        threading.Thread(target=self._plan, daemon=True).start()  # Ctrl-C does not wait for a plan
 
-    def has_room(self) -> bool:
-        ready = self._nursery is not None and self._nursery.ready and time.monotonic() >= self._paused_until
-        return ready and len(self._busy) < self._size
+    def has_room(self, job: Job) -> bool:
+        return self._busy < self._pool.machine.slots
 
-    def start(self, job: Job) -> None:
-        assert self._nursery
-        try:
-            slot = Slot.first_alive(self._idle) or Slot(self._nursery)
-        except OSError as error:
-            self._unstarted.append(Report(job.key, "crashed", f"no process could be started: {error}"))
-            self._replace_nursery()
-            return
-        self._busy[slot] = job, time.monotonic()
-        self._selector.register(slot.channel, selectors.EVENT_READ, slot)
-        slot.start(Ticket.of(job, self._store_url))
+    def start(self, job: Job, name: str) -> None:
+        self._busy += 1
+        self._threads.submit(self._relay, lambda: self._pool.attempt(self._ticket(job)), self._finish)
+
+    def aside(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        self._planning.put((work, then))
 
     def collect(self) -> list[Report]:
-        reports, self._unstarted = self._unstarted, []
-        for selected, _ in self._selector.select(0 if reports else TICK):
-            self._selector.unregister(selected.fileobj)
-            if selected.data:
-                reports.append(self._finish(selected.data))
-            else:
-                self._greet()
+        with suppress(Empty):
+            self._inbox.get(timeout=0 if self._reports else TICK)()
+        for _ in range(self._inbox.qsize()):
+            self._inbox.get()()
+        reports, self._reports = self._reports, []
         return reports
 
-    def workers(self) -> list[WorkerView]:
-        if self._nursery is None:
-            return []
-        now = time.monotonic()
-        jobs = [(name_of(job), now - began) for job, began in list(self._busy.values())]
-        return [WorkerView("local", self._size, jobs)]
-
-    def running(self) -> list[Job]:
-        return [job for job, _ in list(self._busy.values())]
+    def view(self) -> tuple[list[WorkerView], str]:
+        running, machine = list(self._pool.running), self._pool.machine
+        jobs = [(job.ticket.key, self.now() - job.began) for job in running if job.slot]
+        held = f"jobs take turns at the GPU or at this machine's {machine.memory:.3g} GB of memory"
+        return [WorkerView("local", machine.slots, jobs)], held if 0 < len(jobs) < len(running) else ""
 
     def close(self) -> None:
-        if self._nursery:
-            self._nursery.close()
-        for slot in [*self._idle, *self._busy]:
-            slot.close()
-        self._busy.clear()
-        self._selector.close()
+        """Stop whatever still runs."""
+        self._closed = True
+        self._planning.put(None)
+        self._pool.close()
+        self._threads.shutdown(cancel_futures=True)
 
-    def _finish(self, slot: Slot) -> Report:
-        del self._busy[slot]
-        report = slot.finish()
-        if not slot.closed:
-            self._idle.append(slot)
-        if report.verdict == "no store":
-            self._paused_until = time.monotonic() + STORE_PAUSE
+    def _ticket(self, job: Job) -> Ticket:
+        run, params = self._options.run_id, encoded(job.params).decode()
+        return Ticket(run, job.key, job.kind, job.needs, self._store.url, self._options.time_limit, params)
+
+    def _finish(self, report: Report) -> None:
+        self._busy -= 1
         # What this machine lacks, no other worker will bring.
-        return report._replace(verdict="bad input") if report.verdict == "unfit" else report
+        self._reports.append(report._replace(verdict="bad input") if report.verdict == "unfit" else report)
 
-    def _greet(self) -> None:
-        assert self._nursery
+    def _plan(self) -> None:
+        while (task := self._planning.get()) and not self._closed:
+            self._relay(*task)
+
+    def _relay(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
         try:
-            self._nursery.wait_until_ready()
-        except OSError:
-            raise InputError("the pool of workers died as it started; submit again") from None
-        self.waiting = ""
+            value = work()
+            self._inbox.put(lambda: then(value))
+        except BaseException as error:
 
-    def _replace_nursery(self) -> None:
-        assert self._nursery
-        self._nursery.close()
-        self._nursery = None
-        self.prepare(set())
+            def fail(error: BaseException = error) -> None:
+                raise error
+
+            self._inbox.put(fail)

@@ -18,6 +18,7 @@ class Options:
     broker: str | None = field(default=None, repr=False)
     workers: int | None = None  # of the local pool; by default, one a core
     fail_fast: bool = False
+    time_limit: float | None = None  # seconds after which a job is stopped, and fails
     progress: bool = True
     # Seconds of silence after which a job is given to another worker.
     lease: float = field(default_factory=lambda: float(os.environ.get("SPEECHGRID_LEASE", 15)))

@@ -8,11 +8,9 @@ from contextlib import suppress
 
 from speechgrid_coordinator.grid.board import Board
 from speechgrid_coordinator.grid.display import Display
-from speechgrid_coordinator.grid.graph import inputs_of
 from speechgrid_coordinator.grid.progress import Progress
 from speechgrid_coordinator.grid.status import Event, Status
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import Job
 
 FRAME = 0.25  # seconds between two looks at the progress
 POST = 1.0  # and between two posts to a board
@@ -24,21 +22,22 @@ class Cancelled(KeyboardInterrupt):
 
 
 class Reporter:
-    def __init__(self, run: str, progress: Progress, display: Display | None, boards: Sequence[Board]):
+    def __init__(
+        self, run: str, progress: Progress, keys: set[str], display: Display | None, boards: Sequence[Board]
+    ):
         """The first board is the store's."""
         self._run, self._progress, self._display, self._boards = run, progress, display, boards
         self._log: dict[str, deque[Event]] = {}
         self._events = 0
-        self._keys: set[str] = set()
+        self._keys = keys
         self._posted: dict[tuple[Board, str], int] = {}
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
         self._cancelled_by = ""
 
     def __enter__(self) -> "Reporter":
-        self._boards[0].post(
-            self._run, "status", self._progress.status().to_json()
-        )  # or fail before any work
+        status = self._progress.status()
+        self._boards[0].post(self._run, "status", status.to_json())  # or fail before any work
         self._repeat(FRAME, self._show)
         for board in self._boards:
             self._repeat(POST, self._post, board)
@@ -51,6 +50,7 @@ class Reporter:
         status = self._show()
         if self._display:
             self._display.close(status)
+        self._posted.clear()  # in case `gc` was told to forget the run meanwhile
         for board in self._boards:
             self._post(board)
 
@@ -58,14 +58,6 @@ class Reporter:
         if self._cancelled_by:
             self._progress.events.append(Event(time.time(), "note", f"cancelled by {self._cancelled_by}"))
             raise Cancelled
-
-    def claim(self, jobs: Sequence[Job]) -> None:
-        """Note the results and audio that the run rests on, cached or not, so that `gc` spares them."""
-        unvisited = list(jobs)
-        while unvisited:
-            if (job := unvisited.pop()).key not in self._keys:
-                self._keys.update([job.key], (source.key for source in job.given))
-                unvisited += inputs_of(job)
 
     def _repeat(self, interval: float, action: Callable[..., object], *arguments: object) -> None:
         def loop() -> None:

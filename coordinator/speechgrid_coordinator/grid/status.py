@@ -3,8 +3,11 @@
 import getpass
 import socket
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
+
+import psutil
 
 SILENCE = 60  # seconds without news after which a run's coordinator is taken for dead
 
@@ -16,6 +19,14 @@ def whoami() -> str:
         return f"{getpass.getuser()}@{socket.gethostname()}"
     except (KeyError, OSError):  # a container's user may have no name
         return socket.gethostname()
+
+
+def process_mark(pid: int | None = None) -> str:
+    """Tells a process of this machine from any later one with its ID. Empty if it has ended."""
+    with suppress(psutil.Error):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return f"{process.pid}:{process.create_time() - psutil.boot_time():.2f}"
+    return ""
 
 
 class Event(NamedTuple):
@@ -67,11 +78,19 @@ class Status:
     workers: list[WorkerView] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # the latest failures and retries
     rows: list[str] = field(default_factory=list)  # the latest results
+    process: str = ""  # its coordinator's mark
 
     @property
     def is_mine(self) -> bool:
         """Submitted by this user on this machine: two people may both be called root."""
         return self.owner == whoami()
+
+    @property
+    def is_alive(self) -> bool:
+        """A coordinator that was stopped, or whose clock is off, only seems to be lost."""
+        if self.state == "lost" and self.process and self.owner.endswith(socket.gethostname()):
+            return process_mark(int(self.process.partition(":")[0])) == self.process
+        return self.state == "running"
 
     def count(self, what: Literal["total", "cached", "ran", "failed", "running", "ended"]) -> int:
         return sum(getattr(stage, what) for stage in self.stages)

@@ -50,7 +50,7 @@ def listening(url: str) -> list[WorkerView]:
 
     views = []
     for name, (age, entry) in sorted(Broker(url).roster("workers").items()):
-        refusals = [f"run {run}: {refusal}" for run, refusal in entry["runs"].items() if refusal]
+        refusals = [f"{queue}: {refusal}" for queue, refusal in entry.get("queues", {}).items() if refusal]
         jobs = [(f"job {key[:8]} of run {run}", seconds + age) for run, key, seconds in entry["jobs"]]
         refusal = f"silent for {duration(age)}" if age > SILENT else "; ".join(refusals)
         views.append(WorkerView(name, entry["slots"], jobs, refusal))
@@ -59,6 +59,6 @@ def listening(url: str) -> list[WorkerView]:
 
 def describe_worker(view: WorkerView) -> str:
     lines = [f"{view.name}  {len(view.jobs)} of {view.slots} slots busy"]
-    lines += [f"takes no jobs: {view.refusal}"] if view.refusal else []
+    lines += [f"leaves jobs to others: {view.refusal}"] if view.refusal else []
     lines += [f"{job}  {duration(seconds)}" for job, seconds in view.jobs]
     return printable("\n    ".join(lines))

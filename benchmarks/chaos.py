@@ -19,7 +19,7 @@ from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, drill, free_ports, running_jobs, slots_of, until, wave
 
 SEED, KILLS, JOBS = 1, 100, 600
-VICTIMS = {"job's process": 55, "nursery": 5, "worker": 20, "Redis": 10, "coordinator": 10}
+VICTIMS = {"job's process": 55, "fork server": 5, "worker": 20, "Redis": 10, "coordinator": 10}
 
 
 def graph(number: int) -> dict[Job, int]:
@@ -58,7 +58,7 @@ def survive(rig: Rig) -> None:
             elif slots := slots_of(workers[index]):
                 with suppress(psutil.NoSuchProcess):
                     slot = slots[kills.total() % len(slots)]
-                    (slot.parent() if victim == "nursery" else slot).kill()
+                    (slot.parent() if victim == "fork server" else slot).kill()
             else:
                 continue
             kills[victim] += 1

@@ -11,6 +11,7 @@ import redis
 from benchmarks.measure import show
 from speechgrid_coordinator.grid import Finished, Options, run_plans
 from speechgrid_shared.jobs import Job
+from speechgrid_shared.kinds.drill import Drill
 from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, wave
 
@@ -18,7 +19,7 @@ EMPTY_JOBS = 5000
 
 
 def sleepers(count: int, seconds: float, name: str = "") -> list[Job]:
-    return [Job("drill", {"seconds": seconds, "name": f"{name}{n}"}, cost=seconds) for n in range(count)]
+    return [Job(Drill(name=f"{name}{n}", seconds=seconds), cost=seconds) for n in range(count)]
 
 
 def run(folder: Any, jobs: list[Job], broker: str | None = None) -> Finished:
@@ -43,8 +44,8 @@ def big_graph(size: int, folder: str) -> None:
     """Shards, sums of ten shards, and many readers of each sum. Prints seconds and peak megabytes."""
     began = time.perf_counter()
     shards = sleepers(size * 10 // 20, 0)
-    sums = [Job("drill", {}, {"shards": shards[start : start + 10]}) for start in range(0, len(shards), 10)]
-    readers = [Job("drill", {"n": n}, {"sums": [each, sums[0]]}) for each in sums for n in range(9)]
+    sums = [Job(Drill(inputs=tuple(shards[start : start + 10]))) for start in range(0, len(shards), 10)]
+    readers = [Job(Drill(name=str(n), inputs=(each, sums[0]))) for each in sums for n in range(9)]
     assert run(folder, readers).ran == size
     print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
 

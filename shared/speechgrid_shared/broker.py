@@ -82,7 +82,7 @@ class Address:
 
 
 class Notice(msgspec.Struct):
-    """What a run tells the workers. One of another release has other fields, and is refused by its versions."""
+    """What a run tells the workers. The defaults let them read, and refuse, that of an older release."""
 
     store: str
     versions: dict[str, int]
@@ -168,6 +168,7 @@ def celery_app(address: Address) -> Celery:
         broker_transport_options={
             "global_keyprefix": key(""),
             "ack_emulation": False,  # a message that Celery restored would only run twice
+            "max_retries": 0,  # at connecting: its callers try again, and say why they wait
             "priority_steps": [0],
             "polling_interval": POLL,
             "socket_timeout": TIMEOUT,

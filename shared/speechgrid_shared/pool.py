@@ -50,6 +50,10 @@ class Pool:
             with _without_the_callers_code():
                 multiprocessing.forkserver.ensure_running()
 
+    def wait_for_imports(self) -> None:
+        with _without_the_callers_code():
+            multiprocessing.get_context(self._method).Process().start()  # type: ignore[attr-defined]
+
     def attempt(self, ticket: Ticket) -> Report:
         """Blocks the calling thread until the job has ended."""
         if lack := self.machine.lacks(ticket.needs):

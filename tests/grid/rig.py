@@ -12,8 +12,10 @@ from pathlib import Path
 
 import psutil
 
+from speechgrid_coordinator.grid.board import StoreBoard
 from speechgrid_shared.broker import Broker
-from speechgrid_shared.jobs import Job
+from speechgrid_shared.jobs import AudioFile, Job, file_digest, stamp_of
+from speechgrid_shared.kinds.drill import Drill
 
 PROGRAMS = Path(sys.executable).parent
 
@@ -139,9 +141,10 @@ def family(process):
 
 def slots_of(process):
     """The processes that run jobs, below a worker or a coordinator."""
-    with suppress(psutil.NoSuchProcess):
-        nurseries = psutil.Process(process.pid).children()
-        return [slot for nursery in nurseries for slot in nursery.children() if not is_dead(slot)]
+    with suppress(psutil.NoSuchProcess, ProcessLookupError):
+        servers = psutil.Process(process.pid).children()
+        slots = [slot for server in servers for slot in server.children() if not is_dead(slot)]
+        return [slot for slot in slots if os.getsid(slot.pid) == slot.pid]  # once it has entered
     return []
 
 
@@ -163,13 +166,29 @@ def running_jobs(url):
     return [key for age, entry in roster.values() if age < 1 for _, key, _ in entry["jobs"]]
 
 
-def drill(value, *inputs, **params):
-    return Job("drill", {"value": value, **params}, {"terms": inputs}, cost=params.get("seconds", 0.01))
+def drill(value, *inputs, kind=Drill, scratch=False, label="", **params):
+    params = kind(value=value, inputs=inputs, **params)
+    return Job(params, cost=params.seconds or 0.01, scratch=scratch, label=label)
+
+
+def listening(store, path, value=0):
+    """A drill that reads a file as its audio."""
+    audio = AudioFile(file_digest(path), str(path), stamp_of(path))
+    return drill(value, audio=store.give_audio([audio]), digests=(audio.digest,))
+
+
+def total(store, job):
+    return int(store.arrays(job.key)["total"])
 
 
 def wave(*jobs):
     """The plans of a run that has just these jobs."""
     return {"only": (each for each in [jobs])}
+
+
+def waiting(store, run):
+    status = StoreBoard(store).status(run)
+    return status.waiting if status else ""
 
 
 def tables(out):

@@ -2,6 +2,8 @@ import json
 import shutil
 import signal
 import subprocess
+import sys
+from functools import partial
 from zlib import crc32
 
 import pytest
@@ -11,24 +13,19 @@ from speechgrid_coordinator.grid import Options, run_plans
 from speechgrid_coordinator.grid.board import StoreBoard
 from speechgrid_coordinator.grid.leases import Leases
 from speechgrid_coordinator.grid.reporter import Cancelled
-from speechgrid_shared.broker import Address, celery_message, key
+from speechgrid_shared.broker import Address, celery_app, key
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import AudioFile, Job, digest
-from speechgrid_shared.kinds import KINDS
+from speechgrid_shared.jobs import Needs, digest
+from speechgrid_shared.kinds.drill import Drill
 from speechgrid_shared.store import Store
-from tests.grid.rig import drill, free_ports, running_jobs, until, wave
-
-
-def waiting(store, run):
-    status = StoreBoard(store).status(run)
-    return status.waiting if status else ""
+from tests.grid.rig import drill, free_ports, listening, running_jobs, total, until, waiting, wave
 
 
 def test_a_lease_lasts_while_its_attempt_is_queued_or_running():
     leases = Leases(10)
     running, lost, queued = jobs = [drill(number) for number in range(3)]
-    for job in jobs:
-        leases.grant(job, now=0)
+    for number, job in enumerate(jobs):
+        leases.grant(job, number, now=0)
     leases.see_queue(1, now=9)
     leases.see_running(running.key, "a", when=8)
     assert [(report.key, report.verdict) for report in leases.lapse(now=11)] == [(lost.key, "crashed")]
@@ -43,12 +40,9 @@ def test_a_lost_message_is_sent_again_and_a_long_job_is_not(rig, redis_url, run_
     future = run_behind(drill(1, seconds=3), broker=redis_url, run_id="r")
     until(lambda: "no workers" in waiting(store, "r"))
     with redis.Redis.from_url(redis_url) as client:
-        assert client.delete(key("queue", "r"))
+        message = json.loads(client.lpop(key("queue", "r", "0")))
         # Nor does a message in another format than JSON harm a worker.
-        pickled = json.loads(celery_message(key("idle"), "x", [])) | {
-            "content-type": "application/x-python-serialize"
-        }
-        client.lpush(key("idle"), json.dumps(pickled))
+        client.lpush(key("idle"), json.dumps(message | {"content-type": "application/x-python-serialize"}))
     worker = rig.worker(redis_url)
     assert future.result(60).ran == 1
     (retry,) = [line for line in capsys.readouterr().err.splitlines() if "trying again" in line]
@@ -56,19 +50,30 @@ def test_a_lost_message_is_sent_again_and_a_long_job_is_not(rig, redis_url, run_
     assert worker.poll() is None
 
 
-def test_a_worker_says_why_it_takes_no_jobs_and_fails_none(rig, redis_url, run_behind, store, monkeypatch):
-    rig.worker(redis_url)
-    futures = [run_behind(drill(1, plugins=[["features", "plp", "1.0"]]), broker=redis_url, run_id="plugin")]
-    until(lambda: "does not have release 1.0 of the plugin 'plp'" in waiting(store, "plugin"))
+def test_a_worker_says_why_it_leaves_jobs_and_takes_the_others(
+    rig, redis_url, run_behind, store, monkeypatch
+):
+    rig.worker(redis_url, 1, "--memory", 2, "--no-gpu")
+    futures = []
+    for name, needs, reason in [
+        ("plugin", Needs(packages=(("plp", "1.0"),)), "it does not have plp 1.0"),
+        ("release", Needs(packages=(("numpy", "0.1"),)), "and the job needs 0.1"),
+        ("gpu", Needs(gpu=True), "it has no GPU"),
+        ("memory", Needs(memory=3), "it has 2 GB of memory, and the job needs 3"),
+    ]:
+        urgent, other = [drill(n, seconds=9, wants=needs) for n in range(200)], drill(0, name=name)
+        futures.append(run_behind(*urgent, other, broker=redis_url, run_id=name))
+        until(lambda: reason in waiting(store, name) and store.has(other.key))  # noqa: B023
 
     with redis.Redis.from_url(redis_url) as client:
-        elsewhere = {"store": str(rig.folder / "unshared"), "versions": {}, "stopped": False}
+        elsewhere = {"store": str(rig.folder / "unshared"), "versions": {}, "patience": 60}
+        elsewhere["queues"] = {"its queue": [{}, False]}
         client.hset(key("runs"), "elsewhere", json.dumps([client.time()[0], elsewhere]))
         until(lambda: b"does not see the coordinator's store" in b"".join(client.hvals(key("workers"))))
 
-    monkeypatch.setitem(KINDS, "drill", KINDS["drill"]._replace(version=99))
+    monkeypatch.setattr(Drill, "version", 99)
     futures.append(run_behind(drill(2), broker=redis_url, run_id="version"))
-    until(lambda: "another version (drill 1, not 99)" in waiting(store, "version"))
+    until(lambda: "drill 2, not 99" in waiting(store, "version"))
     assert not any(future.done() for future in futures)
 
 
@@ -133,10 +138,100 @@ def test_tls_is_verified_and_the_password_shows_nowhere(rig, guarded_redis, run,
     assert "hunter" not in "".join(said)
 
 
-def test_celery_is_told_to_verify_certificates():
-    from speechgrid_worker.celery_app import make_app
+def test_celery_sees_workers_and_jobs_behind_any_password(rig, run_behind):
+    url = rig.redis(None, "--requirepass", "hunter;2+:")[1].replace("//", "//:hunter;2+:@")
+    rig.environment["SPEECHGRID_BROKER"] = url
+    worker = rig.worker(url)
+    run_behind(drill(1, seconds=600, label="slow"), broker=url)
+    until(lambda: running_jobs(url))
+    seen = rig.finish(
+        rig.start(sys.executable, "-m", "celery", "-A", "speechgrid_worker", "inspect", "active")
+    )
+    assert f"speechgrid-{worker.pid}@" in seen
+    assert "speechgrid.attempt" in seen
+    assert "hunter" not in seen + rig.output(worker)
 
-    with make_app(Address("rediss://127.0.0.1")).connection_for_read() as connection:
+
+@pytest.mark.parametrize(
+    ("options", "change", "cause"),
+    [
+        ((), ("/0", "/99"), "refuses: DB index is out of range"),
+        (
+            ("--user", "ann", "on", ">hunter2", "~other:*", "+@all"),
+            ("//", "//ann:hunter2@"),
+            "refuses: .*permission",
+        ),
+        (("--maxmemory", "1"), ("", ""), "is out of memory"),
+    ],
+)
+def test_a_broker_that_refuses_is_not_said_to_be_down(rig, run, options, change, cause):
+    url = rig.redis(None, *options)[1].replace(*change)
+    with pytest.raises(InputError, match=cause) as refusal:
+        run(drill(1), broker=url, lease=0.2)
+    assert "hunter" not in str(refusal.value)
+
+
+def test_messages_are_small_and_local_jobs_need_no_worker(rig, redis_url, run_behind, store):
+    big = drill(1, local := drill(2, wants=Needs(local=True)), name="é" * 100_000)
+    future = run_behind(big, drill(3, local, name="é" * 2800, wants=Needs(0.5)), broker=redis_url, run_id="r")
+    with redis.Redis.from_url(redis_url) as client:
+        for number in "01":
+            assert len(until(partial(client.lindex, key("queue", "r", number), 0))) < 64_000
+    rig.worker(redis_url)
+    assert (future.result(60).ran, total(store, big)) == (3, 3)
+
+
+def test_a_worker_that_lacks_one_jobs_audio_takes_the_others(rig, redis_url, run_behind, store):
+    (folder := rig.folder / "corpus").mkdir()
+    (folder / "a.wav").write_bytes(b"sound")
+    hide = (
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        'mount -t tmpfs none "$0" && exec "$@"',
+        folder,
+    )
+    if not shutil.which("unshare") or subprocess.run([*hide, "true"], check=False).returncode:
+        pytest.skip("cannot hide a folder here")
+    rig.worker(redis_url, within=hide)
+    future = run_behind(
+        listening(store, folder / "a.wav"),
+        last := drill(1, drill(2, seconds=1)),
+        broker=redis_url,
+        run_id="r",
+    )
+    until(lambda: "a.wav: cannot be read" in waiting(store, "r") and store.has(last.key))
+    rig.worker(redis_url)
+    assert future.result(60).ran == 3
+
+
+COORDINATOR = """
+import sys
+from speechgrid_coordinator.cli import guarded
+from speechgrid_coordinator.grid import Options, run_plans
+from speechgrid_shared.store import Store
+from tests.grid.rig import drill, wave
+with guarded():
+    options = Options(sys.argv[1], broker=sys.argv[2], lease=1)
+    run_plans(wave(drill(0, seconds=600)), Store(".speechgrid"), options)
+"""
+
+
+def test_however_a_coordinator_ends_its_jobs_stop(rig, redis_url, store):
+    rig.worker(redis_url)
+    for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGKILL):
+        coordinator = rig.start(sys.executable, "-c", COORDINATOR, ending.name, redis_url)
+        until(lambda: running_jobs(redis_url))
+        coordinator.send_signal(ending)
+        rig.finish(coordinator, -9 if ending == signal.SIGKILL else 130)
+        until(lambda: not running_jobs(redis_url))
+    assert [status.state for status in StoreBoard(store).statuses()[:2]] == ["interrupted"] * 2
+
+
+def test_celery_is_told_to_verify_certificates():
+    with celery_app(Address("rediss://127.0.0.1")).connection_for_read() as connection:
         assert connection.ssl["ssl_cert_reqs"].name == "CERT_REQUIRED"
 
 
@@ -170,13 +265,16 @@ def test_with_s3_the_audio_is_staged(rig, redis_url, monkeypatch):
     rig.worker(redis_url)
     store = Store(url)
     (path := rig.folder / "a.wav").write_bytes(b"sound")
-    audio = AudioFile(digest(b"sound"), str(path))
-    store.files.write(f"audio/{audio.digest[:2]}/{audio.digest}", [b"sou"])  # an earlier copy, damaged
-    first, second = (Job("drill", {"value": value}, audio=[audio]) for value in (0, 1))
+    first, second = listening(store, path), listening(store, path, 1)
+    path.rename(rig.folder / "elsewhere.wav")
+    assert "cannot be read" in run_plans(wave(first), store, Options(broker=redis_url)).failures[0].message
+    (rig.folder / "elsewhere.wav").rename(path)
     assert run_plans(wave(top := drill(1, first)), store, Options(broker=redis_url)).ran == 2
-    assert store.arrays(top.key)["total"] == crc32(b"sound") + 1
+    assert total(store, top) == crc32(b"sound") + 1
     path.unlink()
     assert run_plans(wave(top, second), store, Options(broker=redis_url)).ran == 1
-    assert [status.state for status in StoreBoard(store).statuses()] == ["done", "done"]
+    rig.finish(rig.coordinator("gc", "--keep", 1, "--store", url))
+    assert [entry.name.split("/")[-1] for entry in store.files.below("audio")] == [f"{digest(b'sound')}.0"]
+    assert [status.state for status in StoreBoard(store).statuses()] == ["done"]
     rig.finish(rig.coordinator("gc", "--keep", 0, "--store", url))
     assert not [*store.files.below("runs"), *store.files.below("results"), *store.files.below("audio")]

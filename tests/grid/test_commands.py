@@ -1,8 +1,12 @@
 import json
 import os
+import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
@@ -10,8 +14,9 @@ from rich.console import Console
 from speechgrid_coordinator.grid.board import StoreBoard
 from speechgrid_coordinator.grid.dashboard import render
 from speechgrid_coordinator.grid.reporter import Cancelled
-from speechgrid_coordinator.grid.status import Stage, Status, WorkerView
-from tests.grid.rig import drill, until
+from speechgrid_coordinator.grid.status import Stage, Status, WorkerView, process_mark, whoami
+from speechgrid_shared.results import Result
+from tests.grid.rig import PROGRAMS, drill, until
 
 
 def test_a_local_run_can_be_watched_and_cancelled(run_behind, rig, coordinator, store):
@@ -57,6 +62,48 @@ def test_gc_spares_what_kept_runs_rest_on_and_what_is_not_ours(run, store, coord
     coordinator("gc", "--keep", 1)
     assert [store.has(job.key) for job in (shared, kept, old)] == [True, True, False]
     assert (stray.exists(), partial.exists(), len(StoreBoard(store).runs())) == (True, False, 1)
+
+
+def test_gc_spares_a_run_that_only_seems_lost_and_the_parts_of_its_results(store, coordinator):
+    board, part = StoreBoard(store), store.give(Result(summary={"a": "shard"}))
+    whole, other = (store.give(Result(summary={"n": n}, keeps=[part.key])) for n in range(2))
+    for run, process, result in [("stopped", process_mark(), whole), ("dead", f"{os.getpid()}:0", other)]:
+        board.post(run, "status", Status(run, "", whoami(), "running", 0, 1, process=process).to_json())
+        board.post(run, "keys", [result.key])
+    coordinator("gc", "--keep", 0)
+    assert (board.runs(), store.has(whole.key), store.has(other.key)) == (["stopped"], True, False)
+
+
+def test_a_closed_pipe_is_no_error_and_a_full_disk_is_one(tmp_path):
+    def status(output):
+        done = subprocess.run([PROGRAMS / "coordinator", "status"], cwd=tmp_path, stdout=output, stderr=-1)
+        return done.returncode, done.stderr
+
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as closed:
+        assert status(closed) == (0, b"")
+    if not Path("/dev/full").exists():
+        pytest.skip("there is no /dev/full")
+    with Path("/dev/full").open("w") as full:
+        assert status(full) == (2, b"cannot write the output: No space left on device\n")
+
+
+STUCK_THREAD = """
+import threading, time
+from speechgrid_coordinator import cli
+cli.CLOSING_SECONDS = 0.5
+with cli.guarded():
+    threading.Thread(target=time.sleep, args=[600]).start()
+    print("publishing")
+    time.sleep(600)
+"""
+
+
+def test_an_interrupt_does_not_wait_for_a_thread_that_never_ends(rig):
+    rig.expect(command := rig.start(sys.executable, "-c", STUCK_THREAD), "publishing")
+    command.send_signal(signal.SIGINT)
+    rig.finish(command, status=130, seconds=20)
 
 
 def screen(status, width=80, height=24):

@@ -1,6 +1,4 @@
-import resource
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -8,21 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from speechgrid_coordinator.grid import Options, dry_run, run_plans
+from speechgrid_coordinator.grid import Options, Unfinished, dry_run, run_plans
+from speechgrid_coordinator.grid.board import StoreBoard
 from speechgrid_coordinator.grid.graph import Graph
 from speechgrid_coordinator.grid.scheduler import ATTEMPTS
-from speechgrid_coordinator.outcome import Unfinished
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import AudioFile, Job, digest
+from speechgrid_shared.jobs import Needs
+from speechgrid_shared.machine import Machine
 from speechgrid_shared.store import Store
-from tests.grid.rig import drill, family, is_dead, slots_of, until, wave
+from tests.grid.rig import drill, family, is_dead, listening, slots_of, total, until, waiting, wave
 
 
-def total(store, job):
-    return int(store.arrays(job.key)["total"])
-
-
-def test_a_plan_gets_each_wave_back_and_a_second_run_starts_no_process(store, monkeypatch):
+def test_a_plan_gets_each_wave_back_and_a_second_run_has_nothing_to_do(store):
     def plan():
         yield [first := drill(1, drill(2), drill(3))]
         yield []
@@ -31,7 +26,6 @@ def test_a_plan_gets_each_wave_back_and_a_second_run_starts_no_process(store, mo
 
     finished = run_plans({"a": plan(), "b": plan()}, store, Options())
     assert (finished.results, finished.ran, finished.cached) == ({"a": 12, "b": 12}, 4, 0)
-    monkeypatch.delattr(subprocess, "Popen")
     again = run_plans({"a": plan()}, store, Options())
     assert (again.results, again.ran, again.cached) == ({"a": 12}, 0, 2)
 
@@ -46,11 +40,11 @@ def test_a_graph_runs_just_what_is_needed_and_inputs_first(shape):
     needed = {job.key for job in jobs[-3:]} - stored
     for job in reversed(jobs):
         if job.key in needed:
-            needed |= {source.key for source in job.inputs["terms"]} - stored
+            needed |= {source.key for source in job.inputs} - stored
     graph, ran = Graph(lambda keys, _: [key in stored for key in keys]), []
-    graph.add(jobs[-3:])
-    while node := graph.take():
-        assert all(source.key in {*stored, *ran} for source in node.job.inputs["terms"])
+    graph.add(graph.look_up(jobs[-3:], ""))
+    while node := graph.take(lambda _: True):
+        assert all(source.key in {*stored, *ran} for source in node.job.inputs)
         ran.append(node.job.key)
         graph.end(node, "done")
     assert sorted(ran) == sorted(needed)
@@ -61,8 +55,8 @@ def test_the_longest_chain_starts_first_however_deep():
     for number in range(5000):
         chain = drill(number, chain, seconds=0.01)
     graph = Graph(lambda keys, _: [False] * len(keys))
-    graph.add([drill(1, seconds=1), drill(2, seconds=9), chain])
-    assert [graph.take().job.key for _ in range(2)] == [start.key, drill(2, seconds=9).key]
+    graph.add(graph.look_up([drill(1, seconds=1), drill(2, seconds=9), chain], ""))
+    assert [graph.take(lambda _: True).job.key for _ in range(2)] == [start.key, drill(2, seconds=9).key]
 
 
 def test_a_failure_spares_the_other_jobs_and_a_crash_is_capped(run, store, capsys):
@@ -101,9 +95,11 @@ def test_damage_that_only_a_reader_finds_is_repaired_down_the_chain(run, store):
     assert (finished.ran, finished.cached, finished.failed, total(store, top)) == (3, 0, 0, 7)
 
 
-def test_audio_that_has_changed_is_never_used(run, tmp_path):
-    (path := tmp_path / "a.wav").write_bytes(b"after")
-    (failure,) = run(Job("drill", {"value": 0}, audio=[AudioFile(digest(b"before"), str(path))])).failures
+def test_audio_that_has_changed_is_never_used(run, store, tmp_path):
+    (path := tmp_path / "a.wav").write_bytes(b"first")
+    job = listening(store, path)
+    path.write_bytes(b"second")
+    (failure,) = run(job).failures
     assert failure.bad_input
     assert failure.message == f"{path}: has changed since the run was submitted"
 
@@ -122,32 +118,42 @@ def test_a_store_that_cannot_be_written_is_refused_at_once(tmp_path):
         run_plans(wave(drill(1)), Store(str(tmp_path / "file")), Options())
 
 
-def test_the_slots_cpu_time_counts_as_ours(run):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
-    run(Job("drill"))
-    bare = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before
-    run(drill(1))  # only its slot imports NumPy
-    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before - bare > bare + 1000
+def test_a_job_past_its_time_limit_fails_and_frees_its_slot(run):
+    finished = run(drill(0, seconds=600), drill(1), workers=1, time_limit=2)
+    assert (finished.ran, [f.message for f in finished.failures]) == (1, ["it passed the time limit of 2 s"])
 
 
-def test_starting_numba_and_arrow_imports_neither_scipy_nor_pandas_yet_both_still_work(rig):
-    script = """
-import sys, numba, numpy, pyarrow
-from speechgrid_worker.nursery import _start_libraries
-_start_libraries()
-table = pyarrow.table({"a": [1]})
-assert not {"pandas", "scipy.linalg"} & set(sys.modules)
-assert table.to_pandas().a[0] == numba.njit(lambda a: a @ a)(numpy.ones(1))
-"""
-    rig.finish(rig.start(sys.executable, "-c", script))
+def test_a_job_far_past_its_estimate_is_shown_as_such(run_behind, store, monkeypatch):
+    monkeypatch.setattr("speechgrid_coordinator.grid.progress.OVERDUE_SECONDS", 0)
+    job = drill(0, seconds=600, label="stuck")
+    job.cost = 0.01
+    run_behind(job, run_id="r")
+    until(lambda: waiting(store, "r") == "only: drill stuck is far past its estimate")
+
+
+def test_a_pool_runs_no_more_memory_than_the_machine_has(run_behind, run, store):
+    memory = Machine.detect().memory
+    (failure,) = run(drill(0, wants=Needs(memory=2 * memory))).failures
+    assert "GB of memory, and the job needs" in failure.message
+    run_behind(
+        *(drill(n, seconds=600, wants=Needs(memory=0.4 * memory)) for n in range(3)), workers=3, run_id="r"
+    )
+    until(
+        lambda: (
+            "jobs take turns" in waiting(store, "r") and StoreBoard(store).status("r").count("running") == 2
+        )
+    )
 
 
 UNGUARDED_SCRIPT = """
+import resource, atexit
+atexit.register(lambda: print("pages", resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt))
 from speechgrid_coordinator.grid import Options, run_plans
-from speechgrid_shared.jobs import Job
 from speechgrid_shared.store import Store
-jobs = [Job("drill", {"seconds": 600}), Job("drill", {"value": 1}, label="the quick one")]
-run_plans({"only": iter([jobs])}, Store(".speechgrid"), Options(workers=2))
+from tests.grid.rig import drill, wave
+print("the script began", flush=True)
+plans = wave(drill(0, seconds=600), drill(1, label="the quick one"))
+run_plans(plans, Store(".speechgrid"), Options(workers=2))
 """
 
 
@@ -156,8 +162,11 @@ def test_no_process_outlives_the_coordinator_and_what_is_finished_stays(rig, sto
     (rig.folder / "script.py").write_text(UNGUARDED_SCRIPT)
     script = rig.start(sys.executable, "script.py")
     rig.expect(script, "the quick one")
-    assert {slot.environ()["OPENBLAS_NUM_THREADS"] for slot in slots_of(script)} == {"1"}
+    assert len(until(lambda: slots_of(script)[1:])) == 1
     processes = family(script)
     script.send_signal(ending)
     until(lambda: all(map(is_dead, processes)), 10)
-    assert store.has(Job("drill", {"value": 1}).key)
+    assert store.has(drill(1).key)
+    assert rig.output(script).count("the script began") == 1
+    if ending == signal.SIGINT:  # what the slots have used counts as the script's
+        assert int(rig.output(script).partition("pages")[2].split()[0]) > 5000

@@ -50,6 +50,7 @@ def work(
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # for the fork server to inherit: Slurm signals it too
     pool = Pool(Machine.detect(concurrency, memory, gpu))
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    pool.wait_for_imports()
     with closing(pool), Member(redis, pool) as member:
         serve(redis, member, grace)
 

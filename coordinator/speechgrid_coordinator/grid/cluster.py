@@ -114,7 +114,7 @@ class Cluster(LocalExecutor):
         return self._queues[needs, declined]
 
     def _upload(self, job: Job, ticket: Ticket) -> Ticket | Report:
-        """Put in the store what a worker will need. If the audio has changed here, no worker can do better."""
+        """Store what a worker will need. If the audio has changed here, no worker can do better."""
         files = self._store.files
         try:
             for audio in (file for listed in job.audio for file in self._store.audio_files(listed).values()):

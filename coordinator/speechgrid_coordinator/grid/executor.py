@@ -22,7 +22,7 @@ class Executor(Protocol):
         """Sooner or later, `collect` gives a report on each job that was started."""
 
     def aside(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
-        """Do `work` in the planning thread, after earlier such work. `collect` calls `then` with its value."""
+        """Do `work` in the planning thread, in order. `collect` calls `then` with its value."""
 
     def collect(self) -> list[Report]:
         """Wait until something has happened, but no longer than a tick."""

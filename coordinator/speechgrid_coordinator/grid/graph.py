@@ -77,7 +77,7 @@ class Graph:
         return list(found.values())
 
     def add(self, found: Sequence[Node]) -> tuple[list[Node], list[tuple[Node, State]]]:
-        """Take in what `look_up` found. Gives the new nodes, and those to do again with their former states."""
+        """Take in what `look_up` found. Gives the new nodes, and the lost ones with their former states."""
         new = [node for node in found if self.nodes.setdefault(node.job.key, node) is node]
         known = (self.nodes[node.job.key] for node in found if not node.ended)
         lost = [(node, node.state) for node in known if node.stored]

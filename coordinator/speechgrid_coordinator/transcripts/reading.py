@@ -10,7 +10,10 @@ from speechgrid_coordinator.transcripts.json_lines import read_json
 from speechgrid_coordinator.transcripts.records import Role, Transcripts, collect
 from speechgrid_shared.errors import InputError
 
-COMMENTS = (";;", "# ")
+# Byte-order marks of files that were joined, the padding of fixed-width exports, and a terminal's colours.
+LITTER = re.compile(r"[\ufeff\0]|\x1b\[[\d;]*m")
+NO_CONTENT = re.compile(r'[\s,;|"]*|\s*(?:;;|```).*|sep=.')
+OPENING_COMMENT = re.compile(r"#(?: .*[^)])?")  # a line of trn may begin with # too, but ends with its id
 TIME = r"\d*[.,]\d+"
 JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 # What most lines look like in each of sclite's formats.
@@ -30,17 +33,17 @@ def read_transcripts(path: Path, role: Role, encoding: str = "utf-8") -> Transcr
     return found
 
 
-def read_speakers(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+def read_speakers(path: Path, encoding: str = "utf-8") -> Transcripts:
     """Kaldi's utt2spk, or a table of the same two columns."""
     lines = _lines(_text(path, encoding))
     separator = delimited.separator_of(path, lines)
     rows = []
-    for number, (name, speaker) in delimited.pairs_of(path, lines, separator):
+    for number, (name, speaker) in delimited.rows_of(path, lines, separator):
         if not speaker or (separator is None and len(speaker.split()) > 1):
             raise InputError("expected an utterance's id and one speaker", path, number)
         if not (name.lower() in IDS and speaker.lower() in SPEAKERS):
             rows.append((number, name, "", speaker))
-    return collect(path, rows).speakers
+    return collect(path, rows)
 
 
 def read_replacements(path: Path, encoding: str = "utf-8") -> tuple[tuple[str, str], ...]:
@@ -48,10 +51,10 @@ def read_replacements(path: Path, encoding: str = "utf-8") -> tuple[tuple[str, s
     lines = _lines(_text(path, encoding))
     separator = delimited.separator_of(path, lines)
     rules: dict[str, str] = {}
-    for number, (phrase, target) in delimited.pairs_of(path, lines, separator):
+    for number, (phrase, target) in delimited.rows_of(path, lines, separator):
         if not phrase or (separator is None and len(target.split()) > 1) or re.search("[-=]>", target):
             raise InputError("expected a phrase, a tab, and what to write for it", path, number)
-        if number == lines[0][0] and (phrase.lower(), target.lower()) in REPLACEMENT_HEADERS:
+        if not rules and (phrase.lower(), target.lower()) in REPLACEMENT_HEADERS:
             continue
         if rules.setdefault(phrase, target) != target:
             raise InputError(f"'{phrase}' is already replaced by '{rules[phrase]}'", path, number)
@@ -62,19 +65,17 @@ def _read_file(path: Path, role: Role, encoding: str) -> Transcripts:
     text, suffix = _text(path, encoding), path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or JSON.match(text):
         return read_json(path, text, role)
-    if suffix not in NIST_READERS and (table := delimited.read_headed(path, role, encoding)):
-        return table
     lines = _lines(text)
+    if suffix not in NIST_READERS and (header := delimited.header_of(lines, role)):
+        return delimited.read_headed(path, lines, header, role)
     if suffix not in (*NIST_READERS, ".tsv", ".csv"):
-        sample = [line.strip() for _, line in lines[: delimited.SAMPLE]]
-        fits = (
-            name
-            for name, shape in SHAPES.items()
-            if 2 * sum(map(bool, map(shape.match, sample))) > len(sample)
-        )
-        suffix = next(fits, suffix)
+        sample = [line.strip() for line in delimited.sample_of(lines)]
+        fits = {name: sum(map(bool, map(shape.match, sample))) for name, shape in SHAPES.items()}
+        suffix = next((name for name, count in fits.items() if 2 * count > len(sample)), suffix)
     if suffix in NIST_READERS:
-        return NIST_READERS[suffix](path, ((number, line.strip()) for number, line in lines))
+        return NIST_READERS[suffix](
+            path, ((at, line.strip()) for at, line in enumerate(lines, 1) if line.strip())
+        )
     return delimited.read_bare(path, lines)
 
 
@@ -101,15 +102,15 @@ def _text(path: Path, encoding: str) -> str:
         b"a".decode(encoding, "ignore")
     except LookupError:
         raise InputError(f"unknown encoding '{encoding}'") from None
-    # Files that were joined keep their byte-order marks.
-    return read_text(path, encoding).replace("\ufeff", "")
+    text = read_text(path, encoding)
+    return LITTER.sub("", text) if any(mark in text for mark in "\ufeff\0\x1b") else text
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
-    """Those that hold more than separators or a comment. A tab at either end may mark an empty cell."""
-    lines = enumerate(text.split("\n"), 1)
-    return [
-        (at, line)
-        for at, line in lines
-        if line.strip(' \t,;|"\xa0') and not line.lstrip().startswith(COMMENTS)
-    ]
+def _lines(text: str) -> list[str]:
+    """Those that hold only separators or a comment are left empty, so that each keeps its number."""
+    lines = ["" if NO_CONTENT.fullmatch(line) else line for line in text.split("\n")]
+    for at, line in enumerate(lines):
+        if line and not OPENING_COMMENT.fullmatch(line):
+            break
+        lines[at] = ""
+    return lines

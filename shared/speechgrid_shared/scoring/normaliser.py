@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
+
+from speechgrid_shared.errors import InputError, none_of
 
 NormaliserName = Literal["basic", "english", "none"]
 
@@ -31,7 +33,15 @@ class Normaliser(Struct, frozen=True):
 
     name: NormaliserName = "basic"
     replacements: tuple[tuple[str, str], ...] = ()  # phrases, and what each is rewritten as first
-    case_sensitive: bool = False  # `english` always folds case
+    case_sensitive: bool = False
+
+    def __post_init__(self) -> None:
+        if self.name not in get_args(NormaliserName):
+            raise InputError(none_of(self.name, get_args(NormaliserName), "normaliser"))
+        if self.name == "english" and self.case_sensitive:
+            raise InputError("the normaliser english cannot be case-sensitive; use basic or none")
+        if not all(phrase.strip() for phrase, _ in self.replacements):
+            raise InputError("a replacement needs a phrase to replace")
 
     def __call__(self, text: str) -> str:
         if self.replacements:

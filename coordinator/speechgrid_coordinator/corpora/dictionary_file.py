@@ -46,8 +46,11 @@ class Pronounced(NamedTuple):
 
 def parse_dictionary(text: str, path: Path, encoding: str | None) -> list[tuple[str, list[str]]]:
     """Each word as written, with its phones. Of a word's pronunciations, the likeliest comes first."""
-    texts = [_without_comment(line) for line in text.split("\n")]
+    lines = text.split("\n")
+    texts = list(map(_without_comment, lines))
     header = find_header(texts, COLUMNS, ("word", "pronunciation"))
+    if header and header.separator == ";":  # where a line that starts with one has an empty first cell
+        texts = [line if line.startswith(";") else text for line, text in zip(lines, texts, strict=True)]
     if header:
         texts[: header.line] = [""] * header.line
     if header and header.separator != " ":
@@ -191,13 +194,18 @@ def _take_numbers(cells: list[list[str]], expected: int, spaced: bool) -> list[s
 
 
 def _unwrapped(phones: list[str]) -> list[str]:
-    """Without the slashes, brackets or quotation marks around them, and the commas between them."""
+    """Without the slashes, brackets or quotation marks around them, and the commas between them.
+
+    A comma between whole pronunciations stays, to be refused.
+    """
     text = " ".join(phones)
     if len(text) > 2 and text[0] + text[-1] in ("//", '""', "[]"):
         text = text[1:-1]
     elif "," not in text and ";" not in text:
         return phones
-    return text.replace(",", " ").replace(";", " ").split()
+    groups = [group.split() for group in re.split("[,;]", text) if group.strip()]
+    several = len(groups) > 1 and any(len(group) > 1 for group in groups)
+    return [*groups[0], ",", *groups[1]] if several else list(chain.from_iterable(groups))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -232,6 +240,8 @@ def _check(entries: list[Pronounced], path: Path) -> None:
     fractions = set(filter(_is_fraction, in_sequences | known))
     for entry in entries:
         number, word, phones, _ = entry
+        if "," in phones:
+            raise InputError(f"'{word[:40]}' has several pronunciations; give each a line", path, number)
         if not fractions.isdisjoint(phones):
             raise InputError(f"'{word[:40]}' has a number among its phones", path, number)
         if not phones and not is_silence(word):

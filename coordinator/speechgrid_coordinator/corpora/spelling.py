@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.corpus import Lexicon, Span
@@ -20,6 +21,7 @@ class Spelling:
         self._dotless = {normalise_word(token) for token in written if "ı" in token}
         self._words = {token: self._word(token) for token in written}
         self._marks = set(filter(is_pause, written))
+        self._changing = self._marks | {token for token, word in self._words.items() if word != token}
         self._quoting = {token for token, word in self._words.items() if "'" in (word[:1], word[-1:])}
 
     def of_transcript(self, tokens: Sequence[str]) -> tuple[str, ...]:
@@ -28,8 +30,10 @@ class Spelling:
         words = tuple(filter(None, map(self._words.__getitem__, tokens)))
         return words if self._quoting.isdisjoint(tokens) else self._unquoted(words)
 
-    def of_spans(self, spans: Sequence[Span], phones: Sequence[Span]) -> list[Span]:
+    def of_spans(self, spans: Sequence[Span], phones: Sequence[Span]) -> Sequence[Span]:
         """Where there are phone timings, they tell the word `pau` from a pause better than a dictionary."""
+        if self._changing.isdisjoint(map(itemgetter(0), spans)):
+            return spans
         return spans_from(
             (word, start, end)
             for token, start, end in spans

@@ -8,7 +8,8 @@ PLAIN_MARKS = str.maketrans("’‘ʼ`´′‐‑", "''''''--", "\u00ad\u200b\uf
 DOTLESS = str.maketrans("I", "ı")
 # Never words: [laughter], {breath}, <unk>, (laughs), ++um++, and the fillers of HTK and Kaldi.
 ANNOTATION = re.compile(
-    r"\[[^\][]*\]|\{[^{}]*\}|<[^<>\s]+>|(?<![\w(])\([^()\s\d]+\)(?![\w)])|(?<![\w+])\++\w+\++(?!\w)"
+    r"\[[^\][]*\]|\{[^{}]*\}|<[^<>\s]+>|(?<![\w(])\([^()\s\d]+(?: [^()\s\d]+)?\)(?![\w)])"
+    r"|(?<![\w+])\++\w+\++(?!\w)"
     r"|(?<!\w)(?:!(?:sil|enter|exit|null)|!?sent[-_](?:start|end))\b",
     re.IGNORECASE,
 )
@@ -57,6 +58,8 @@ def is_turkic(word: str) -> bool:
 
 def tokens(transcript: str) -> tuple[str, ...]:
     """What may be words, as written. `Spelling` decides, once the corpus's dictionary is known."""
+    if transcript.replace(" ", "").isalnum():  # as most are: it needs no regular expression
+        return tuple(filter(normalise_word, transcript.split()))
     return tuple(filter(normalise_word, BETWEEN_WORDS.split(ANNOTATION.sub(" ", transcript))))
 
 

@@ -34,8 +34,8 @@ def read_label_file(path: Path, encoding: str | None = None) -> list[Track]:
         return [_timed(lines, path, encoding)]
     if texts and all("/A:" in text and "+" in text for text in texts):
         raise InputError("holds HTS labels without times", path)
-    one_a_line = path.suffix.lower() == ".lab" and all(len(text.split()) == 1 for text in texts)
-    if one_a_line or path.suffix.lower() == ".rec" or (len(texts) > 1 and has_scores(texts)):
+    escaped = path.suffix.lower() == ".lab" and any("\\" in text for text in texts)
+    if escaped or path.suffix.lower() == ".rec" or (len(texts) > 1 and has_scores(texts)):
         return [_untimed(lines, path, encoding)]
     return [Track(path, transcript=" ".join(texts))]
 

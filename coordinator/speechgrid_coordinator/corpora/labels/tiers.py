@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.corpus import Span
@@ -50,18 +51,27 @@ def _tracks(tiers: list[Tier], settings: CorpusSettings, path: Path) -> list[Tra
 
 
 def _by_speaker(tiers: list[Tier], kind: re.Pattern[str], path: Path) -> dict[str, Sequence[Span]]:
-    matches = {tier.name: match for tier in tiers if (match := kind.fullmatch(tier.name[:200]))}
-    speakers = {name: match[1] or match[2] or "" for name, match in matches.items()}
-    if "" in speakers.values():  # beside a tier named plainly `words`, `word class` is no second speaker
-        speakers = {name: who for name, who in speakers.items() if not who or OF_A_SPEAKER.search(name)}
+    speakers = _speakers(tuple(tier.name for tier in tiers), kind)
     found: dict[str, Sequence[Span]] = {}
     for tier in _joined([tier for tier in tiers if tier.name in speakers], path):
         found.setdefault(speakers[tier.name], tier.spans)
     return found
 
 
+@lru_cache(maxsize=256)
+def _speakers(names: tuple[str, ...], kind: re.Pattern[str]) -> dict[str, str]:
+    """The speaker of each tier of a kind. Beside a plain `words`, `word class` is no second speaker."""
+    matches = {name: match for name in names if (match := kind.fullmatch(name[:200]))}
+    speakers = {name: match[1] or match[2] or "" for name, match in matches.items()}
+    if "" in speakers.values():
+        return {name: who for name, who in speakers.items() if not who or OF_A_SPEAKER.search(name)}
+    return speakers
+
+
 def _joined(tiers: list[Tier], path: Path) -> list[Tier]:
     """Tiers of one name are one tier."""
+    if len(tiers) < 2:
+        return tiers
     joined: dict[str, Tier] = {}
     for tier in tiers:
         if twin := joined.get(fold(tier.name)):

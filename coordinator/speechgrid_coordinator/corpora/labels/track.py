@@ -75,8 +75,11 @@ def as_words(spans: Sequence[Span]) -> list[Span]:
 
 def holds_phrases(spans: Sequence[Span]) -> bool:
     """A tier of words may hold `new york` now and then, but not in every fourth label."""
-    several = [label for label, _, _ in spans if not label.isalpha() and len(label.split()) > 1]
-    return bool(several) and 4 * sum(len(tokens(label)) > 1 for label in several) > len(spoken(spans))
+    labels = list(map(itemgetter(0), spans))
+    if len("".join(labels).split()) < 2:
+        return False
+    several = sum(len(label.split()) > 1 and len(tokens(label)) > 1 for label in labels)
+    return 4 * several > len(spoken(spans))
 
 
 def holds_phones(spans: Sequence[Span]) -> bool:

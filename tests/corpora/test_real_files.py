@@ -8,10 +8,10 @@ from praatio.utilities.errors import PraatioException
 
 from speechgrid_coordinator.corpora.audio import read_headers
 from speechgrid_coordinator.corpora.dictionary import read_dictionary
-from speechgrid_coordinator.corpora.labels.annotate import between
-from speechgrid_coordinator.corpora.labels.ctm import read_ctm
+from speechgrid_coordinator.corpora.labels.ctm import ctm_recordings, ctm_tracks
 from speechgrid_coordinator.corpora.labels.htk import read_label_file
 from speechgrid_coordinator.corpora.labels.textgrid import read_tiers
+from speechgrid_coordinator.corpora.labels.track import between
 from speechgrid_coordinator.corpora.phones import ARPABET
 from speechgrid_coordinator.corpora.tree import AUDIO_SUFFIXES, Tree
 
@@ -96,7 +96,14 @@ def test_hts_states_add_up_to_the_phones(formats):
 
 
 def test_ctm_with_and_without_scores(formats):
-    plain, scored = ([track.words for _, track in read_ctm(file)] for file in formats.ending(".ctm"))
+    plain, scored = (
+        [
+            track.words
+            for _, lines in ctm_recordings(file)
+            for track in ctm_tracks(lines, file, of_phones=False)
+        ]
+        for file in formats.ending(".ctm")
+    )
     assert plain == scored
     assert plain[0][0] == ("transcript", 0.1, 0.18)
 

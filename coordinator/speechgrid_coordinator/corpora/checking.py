@@ -1,6 +1,5 @@
 """Holding an entry against its audio, to make utterances of it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -9,12 +8,11 @@ from operator import itemgetter
 from speechgrid_coordinator.corpora.audio import Header
 from speechgrid_coordinator.corpora.corpus import Span, Utterance
 from speechgrid_coordinator.corpora.entry import Entry
-from speechgrid_coordinator.corpora.labels.annotate import between
+from speechgrid_coordinator.corpora.labels.track import between
 from speechgrid_coordinator.corpora.rates import lacks_band
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import AudioFile
 
-SURROGATE = re.compile("[\ud800-\udfff]")  # how Python keeps a byte that it could not decode
 OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders disagree by nearly this
 LONGEST_WHOLE = (
     180.0  # seconds; a longer recording is cut at its pauses, or without timings cannot be aligned
@@ -32,8 +30,6 @@ def checked(entry: Entry, header: Header, digest: str, rate: int) -> Utterance:
     def wrong(problem: str) -> InputError:
         return InputError(problem, entry.source, entry.line)
 
-    if SURROGATE.search(str(entry.audio)):
-        raise InputError("has a name that is not UTF-8; rename it", ascii(str(entry.audio)))
     if entry.words is None:
         raise InputError("has no transcript or labels", entry.audio)
     if lacks_band(header.rate, rate):

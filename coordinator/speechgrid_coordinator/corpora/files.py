@@ -1,11 +1,14 @@
 """Text files as people save them."""
 
+import io
 import json
 import math
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from speechgrid_shared.errors import InputError
 
@@ -14,22 +17,31 @@ HTK_ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2})+)|\\(.)")
 TOO_LARGE = f"is larger than {MAX_TEXT_BYTES // 10**6} MB, the limit for a text file"
 
 
+Lines = list[tuple[int, str]]  # each with its number
+
+
 def read_bytes(path: Path) -> bytes:
+    with _opened(path) as file:
+        return file.read()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError("is not a file", path)
         if status.st_size > MAX_TEXT_BYTES:
             raise InputError(TOO_LARGE, path)
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from None
 
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     """The text, with every line ending in a plain newline. A byte-order mark overrules `encoding`."""
-    marked = json.detect_encoding(data)
-    encoding = encoding if encoding and marked == "utf-8" else marked
+    encoding = _encoding_of(data, encoding)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -39,15 +51,27 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _encoding_of(start: bytes, named: str | None) -> str:
+    marked = json.detect_encoding(start)
+    return named if named and marked == "utf-8" else marked
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
     return decode(read_bytes(path), path, encoding)
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line that holds more than separators, stripped, with its number."""
-    for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
-        if line.strip().strip(",; \t"):
-            yield number, line.strip()
+    with _opened(path) as file:
+        encoding = _encoding_of(file.read(4), encoding)
+        file.seek(0)
+        try:
+            for number, line in enumerate(map(str.strip, io.TextIOWrapper(file, encoding)), 1):
+                if line.strip(",; \t"):
+                    yield number, line
+        except UnicodeError:
+            read_text(path, encoding)  # which raises the same, and can name the line
+            raise
 
 
 def unescaped(name: str, path: Path, line: int, encoding: str | None) -> str:

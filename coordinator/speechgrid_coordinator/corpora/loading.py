@@ -1,15 +1,13 @@
 """A corpus is listed, its parts are read, and their summaries settle what no one part can tell."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
 from speechgrid_coordinator.corpora.filters import Filters
-from speechgrid_coordinator.corpora.listing import Listing, listing
+from speechgrid_coordinator.corpora.listing import Listing, listing, without_garbage_collection
 from speechgrid_coordinator.corpora.reading import Summary, read_part
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import read_speakers, spellings, unmatched_rows
@@ -49,20 +47,6 @@ def load_corpus(name: str, settings: CorpusSettings) -> Corpus:
         settings.encoding,
         found.rate,
     )
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """Spans form no cycles, yet the collector would go over all of them again and again as they pile up."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # and back: this makes them old without a look at each
-        gc.unfreeze()
-        if enabled:
-            gc.enable()
 
 
 @without_garbage_collection()

@@ -62,13 +62,13 @@ def _precedence(entry: Entry) -> tuple[bool, bool]:
     return bool(entry.word_spans), entry.fields.get("part") in PARTS
 
 
-def longer_ids(ids: Iterable[str]) -> dict[str, list[str]]:
-    """For an id such as `talk`, those such as `talk-0001`, which its own pieces must not take."""
-    known = dict.fromkeys(ids)
+def longer_ids(entries: Iterable[Entry]) -> dict[Path, list[str]]:
+    """For the audio of `talk`, the ids such as `talk-0001` that other files have, and its pieces must not."""
+    audio = {entry.id: entry.audio for entry in entries}
     longer = defaultdict(list)
-    for name in known:
+    for name, file in audio.items():
         start = name
         while start := start.rpartition("-")[0]:
-            if start in known:
-                longer[start].append(name)
+            if start in audio and audio[start] != file:
+                longer[audio[start]].append(name)
     return dict(longer)

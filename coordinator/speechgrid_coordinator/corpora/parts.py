@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from speechgrid_coordinator.corpora.entry import Entry
+from speechgrid_coordinator.corpora.labels.annotate import Habits, Labels
 from speechgrid_shared.errors import InputError
 
 # A part is full with any one of these.
@@ -23,8 +24,8 @@ class Common(msgspec.Struct, frozen=True):
 
     settings: dict[str, Any]
     speaker_tables: list[str]
-    rate: int = 0
-    arpabet: bool | None = None  # whether its phones are; None if a sample had none
+    rate: int
+    habits: Habits
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -32,17 +33,18 @@ class Part(msgspec.Struct, frozen=True):
     speakers: list[str]  # as listed; a TextGrid's tiers may name others
     size: int  # entries
     files: list[str]  # all that reading it opens
-    entries: bytes  # packed
-    taken: list[str]  # ids elsewhere, such as talk-0001, that pieces of its own entries might be given
+    content: bytes  # its entries and where their labels are, packed
+    taken: dict[
+        str, list[str]
+    ]  # by audio file: other files' ids, such as talk-0001, that its pieces might take
+
+    def unpacked(self) -> tuple[list[Entry], Labels]:
+        return msgspec.msgpack.decode(self.content, type=tuple[list[Entry], Labels], dec_hook=_restored)
 
 
 def packed(value: object) -> bytes:
     """Raises UnicodeEncodeError for a name that the file system holds in another encoding."""
     return _ENCODER.encode(value)
-
-
-def unpacked(content: bytes, kind: Any) -> Any:
-    return msgspec.msgpack.decode(content, type=kind, dec_hook=_restored)
 
 
 def _plain(value: object) -> object:

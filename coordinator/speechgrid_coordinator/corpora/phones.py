@@ -37,9 +37,9 @@ def is_arpabet(symbols: Collection[str]) -> bool:
     return bool(bare & {*VOWELS, "AX", "AXR", "IX"}) and len(strangers) <= len(bare) // 10
 
 
-def standard_phones(symbols: Collection[str]) -> dict[str, Pronunciation]:
+def standard_phones(symbols: Collection[str], arpabet: bool | None = None) -> dict[str, Pronunciation]:
     """What each symbol of one phone set becomes. Outside ARPAbet, case and digits tell phones apart."""
-    if is_arpabet(symbols):
+    if is_arpabet(symbols) if arpabet is None else arpabet:
         return {symbol: FOLDED.get(_bare(symbol), (_bare(symbol),)) for symbol in symbols}
     return {symbol: (POSITION.sub("", symbol),) for symbol in symbols}
 

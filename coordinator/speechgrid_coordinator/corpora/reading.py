@@ -14,7 +14,8 @@ from speechgrid_coordinator.corpora.checking import checked, pieces
 from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.filters import Filters
-from speechgrid_coordinator.corpora.parts import Part, unpacked
+from speechgrid_coordinator.corpora.labels.annotate import annotate
+from speechgrid_coordinator.corpora.parts import Part
 from speechgrid_coordinator.corpora.phones import relabel, standard_phones
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import read_speakers, spelt_alike, with_speaker_fields
@@ -44,11 +45,12 @@ def read_part(part: Part, digests: bool) -> Reading:
     """Without `digests` little of the audio is read, and the utterances cannot go into jobs."""
     settings = CorpusSettings.model_validate(part.common.settings)
     table = read_speakers(map(Path, part.common.speaker_tables), settings.encoding)
-    entries = with_speaker_fields(spelt_alike(labelled(part), part.speakers), table)
+    entries = annotate(*part.unpacked(), settings, part.common.habits.tiers_are_speakers)
+    entries = with_speaker_fields(spelt_alike(entries, part.speakers), table)
     filters = Filters(settings)
     passed = list(filter(filters.accepts, entries))
     utterances, problems = _checked(passed, part, settings.path, digests)
-    utterances = _with_standard_phones(utterances, part.common.arpabet)
+    utterances = _with_standard_phones(utterances, part.common.habits.arpabet)
     summary = Summary(
         speakers=list(dict.fromkeys(entry.speaker for entry in entries)),
         fields=sorted({name for entry in entries for name in entry.fields}),
@@ -58,10 +60,6 @@ def read_part(part: Part, digests: bool) -> Reading:
         bad=len(problems),
     )
     return Reading(sorted(utterances, key=lambda each: (each.speaker, each.id)), problems, summary)
-
-
-def labelled(part: Part) -> list[Entry]:
-    return unpacked(part.entries, list[Entry])
 
 
 def _checked(
@@ -74,7 +72,7 @@ def _checked(
     readable = {file: header for file, header in headers.items() if not isinstance(header, InputError)}
     silent = {(file, stretches[file][index]) for file, header in readable.items() for index in header.silent}
     hashes = read_digests(readable, corpus) if digests else {}
-    utterances, problems, taken = [], [], set(part.taken)
+    utterances, problems, given = [], [], set()
     for entry in entries:
         header, digest = entry.fault or headers[entry.audio], hashes.get(entry.audio, "")
         try:
@@ -88,9 +86,9 @@ def _checked(
             if (entry.audio, _stretch(entry)) in silent:
                 raise InputError(f"'{entry.id}' is silent in {entry.audio.name}", entry.source, entry.line)
             for utterance in pieces(whole, entry.takes_turns):
-                if utterance.id in taken:
+                if utterance.id in given or utterance.id in part.taken.get(str(entry.audio), ()):
                     raise InputError(f"'{utterance.id}' is listed twice", entry.source, entry.line)
-                taken.add(utterance.id)
+                given.add(utterance.id)
                 utterances.append(utterance)
         except InputError as error:
             problems.append(error)
@@ -118,7 +116,7 @@ def _as_listed(error: InputError, entry: Entry) -> InputError:
 
 
 def _with_standard_phones(utterances: list[Utterance], arpabet: bool | None) -> list[Utterance]:
-    standard = standard_phones({span.label for each in utterances for span in each.phone_spans})
+    standard = standard_phones({span.label for each in utterances for span in each.phone_spans}, arpabet)
     if all(phones == (symbol,) for symbol, phones in standard.items()):
         return utterances
     return [replace(each, phone_spans=relabel(each.phone_spans, standard)) for each in utterances]

@@ -53,7 +53,8 @@ def with_speakers(entries: list[Entry], tree: Tree) -> list[Entry]:
 
     def placed(entry: Entry) -> Entry:
         names, fields = implied[entry.audio.parts[:-1]]
-        speaker = next((name for name in names if (normalise_word(name),) != entry.words), UNKNOWN)
+        word = normalise_word(entry.words[0]) if entry.words and len(entry.words) == 1 else None
+        speaker = next((name for name in names if normalise_word(name) != word), UNKNOWN)
         return entry._replace(speaker=speaker, fields={**fields, **entry.fields})
 
     return [entry if entry.speaker else placed(entry) for entry in entries]

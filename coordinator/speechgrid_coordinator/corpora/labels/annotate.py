@@ -4,38 +4,65 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.audio import Header, read_headers
 from speechgrid_coordinator.corpora.corpus import Span
-from speechgrid_coordinator.corpora.dictionary import find_dictionary
-from speechgrid_coordinator.corpora.entry import Entry
+from speechgrid_coordinator.corpora.entry import Entry, transcribed
+from speechgrid_coordinator.corpora.files import read_text
 from speechgrid_coordinator.corpora.labels.index import LabelIndex
 from speechgrid_coordinator.corpora.labels.pairing import name_key
+from speechgrid_coordinator.corpora.labels.sources import Sources
 from speechgrid_coordinator.corpora.labels.track import Track, between
 from speechgrid_coordinator.corpora.labels.verdicts import judged, read_verdicts
+from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.spelling import Spelling
 from speechgrid_coordinator.corpora.text import is_pause, normalise_word, split_words, tokens, without_variant
-from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
 
 SAME_LENGTH = 0.15  # seconds by which a TextGrid and its audio may differ
 
 
-def annotate(entries: list[Entry], tree: Tree, settings: CorpusSettings) -> Iterator[Entry]:
-    """With `alignments` set, timings come from there alone, and the corpus gives only transcripts."""
-    given = Tree(settings.alignments) if settings.alignments else None
-    verdicts = read_verdicts(given or tree)
-    annotator = _Annotator(entries, tree, settings)
-    if given:
-        entries = annotator.with_alignments(given, by_aligner=bool(verdicts))
-    else:
-        entries = [each for entry in entries for each in annotator.with_own_labels(entry)]
-    entries = annotator.with_tiers_as_speakers(entries)
+class Labels(NamedTuple):
+    """All that labels some entries."""
+
+    own: Sources  # inside the corpus
+    given: Sources | None  # under `alignments`
+    verdicts: list[Path]
+    dictionary: Path | None
+
+
+def annotate(
+    entries: list[Entry], labels: Labels, settings: CorpusSettings, tiers_are_speakers: bool
+) -> list[Entry]:
+    annotator = _Annotator(entries, labels, settings)
+    entries = annotator.labelled()
+    if tiers_are_speakers:
+        entries = [
+            each._replace(speaker=annotator.lone_tiers.get(each.audio, each.speaker)) for each in entries
+        ]
     written = chain.from_iterable(entry.words or () for entry in entries)
-    spelling = Spelling(written, settings.dictionary or find_dictionary(tree), settings.encoding)
+    spelling = Spelling(written, labels.dictionary, settings.encoding)
     spelt = (_spelt(entry, spelling) for entry in entries)
-    return judged(spelt, verdicts) if verdicts else spelt
+    return list(judged(spelt, read_verdicts(labels.verdicts)) if labels.verdicts else spelt)
+
+
+class Habits(NamedTuple):
+    """What holds for all of a corpus's labels, and so is decided once, from a sample."""
+
+    tiers_are_speakers: bool = False  # whether the only tier of a TextGrid is named for its speaker
+    arpabet: bool | None = None  # None if the sample has no phones
+
+
+def habits_of(sample: list[Entry], labels: Labels, settings: CorpusSettings) -> Habits:
+    """Tiers are named for speakers if the names tell more apart than the folders do."""
+    annotator = _Annotator(sample, labels, settings)
+    symbols = {span.label for entry in annotator.labelled() for span in entry.phone_spans}
+    names = set(map(name_key, (*annotator.lone_tiers.values(), *annotator.named_speakers)))
+    return Habits(
+        len(names) > len({each.speaker for each in sample}), is_arpabet(symbols) if symbols else None
+    )
 
 
 def _spelt(entry: Entry, spelling: Spelling) -> Entry:
@@ -55,57 +82,59 @@ def _is_class(entry: Entry) -> bool:
     return not more and entry.source == entry.audio and normalise_word(word) in (word, "")
 
 
-class _Annotator:
-    def __init__(self, entries: list[Entry], tree: Tree, settings: CorpusSettings):
-        self._entries, self._settings = entries, settings
-        self._own = LabelIndex(tree, entries, settings)
-        self._lone_tiers: dict[Path, str] = {}
-        self._named_speakers: set[str] = set()
+def _with_transcript(entry: Entry, encoding: str) -> Entry:
+    if entry.transcript is None:
+        return entry
+    try:
+        return transcribed(entry._replace(source=entry.transcript), read_text(entry.transcript, encoding))
+    except InputError as error:
+        return entry._replace(fault=error)
 
-    def with_own_labels(self, entry: Entry) -> list[Entry]:
+
+class _Annotator:
+    def __init__(self, entries: list[Entry], labels: Labels, settings: CorpusSettings):
+        self._entries = [_with_transcript(entry, settings.encoding) for entry in entries]
+        self._labels, self._settings = labels, settings
+        self._own = LabelIndex(labels.own, settings)
+        self.lone_tiers: dict[Path, str] = {}
+        self.named_speakers: set[str] = set()
+
+    def labelled(self) -> list[Entry]:
+        """With `alignments` set, timings come from there alone, and the corpus gives only transcripts."""
+        if self._labels.given is None:
+            return [each for entry in self._entries for each in self._with_own_labels(entry)]
+        return self._with_alignments(self._labels.given, by_aligner=bool(self._labels.verdicts))
+
+    def _with_own_labels(self, entry: Entry) -> list[Entry]:
         try:
             tracks = [] if entry.word_spans else self._tracks(self._own, entry)
             return [each if _credible(each, entry) else entry for each in self._apply(entry, tracks)]
         except InputError as error:
             return [entry._replace(fault=entry.fault or error)]
 
-    def with_alignments(self, tree: Tree, by_aligner: bool) -> list[Entry]:
+    def _with_alignments(self, sources: Sources, by_aligner: bool) -> list[Entry]:
         """Our aligner's labels time the utterances that it was given, so the corpus is first read as then."""
         entries = self._entries
         if by_aligner:
             entries = [part for each in entries for part in self._as_aligned(each)]
-        given = LabelIndex(tree, entries, self._settings)
+        given = LabelIndex(sources, self._settings)
         timed: list[Entry] = []
-        any_given = by_aligner and not any(file.stat().st_size for file in tree.ending(".ctm"))
         for entry in entries:
             entry = entry._replace(word_spans=(), phone_spans=(), in_samples=False)
             try:
                 tracks = self._tracks(given, entry)
-                any_given = any_given or bool(tracks)
                 if entry.words is None and not any(map(_has_words, tracks)):
                     entry = self._transcribed(entry)
                 applied = list(self._apply(entry, tracks))
             except InputError as error:
-                any_given, applied = True, [entry._replace(fault=entry.fault or error)]
+                applied = [entry._replace(fault=entry.fault or error)]
             if by_aligner and entry.words is not None:  # a CTM has no name for channels mixed down
                 applied = [each._replace(channel=entry.channel) for each in applied]
             timed += applied
-        if entries and not any_given:
-            problem = f"holds no labels named after a recording, such as {entries[0].audio.stem}.TextGrid"
-            raise InputError(problem, self._settings.alignments)
         return timed
 
-    def with_tiers_as_speakers(self, entries: list[Entry]) -> list[Entry]:
-        """A grid's only tier is named for its speaker if the names tell more apart than the folders do."""
-        names = {*self._lone_tiers.values(), *self._named_speakers}
-        if not self._lone_tiers or len(set(map(name_key, names))) <= len(
-            {each.speaker for each in self._entries}
-        ):
-            return entries
-        return [each._replace(speaker=self._lone_tiers.get(each.audio, each.speaker)) for each in entries]
-
     def _as_aligned(self, entry: Entry) -> list[Entry]:
-        return self.with_own_labels(entry) if entry.words is None else [entry]
+        return self._with_own_labels(entry) if entry.words is None else [entry]
 
     def _transcribed(self, entry: Entry) -> Entry:
         tracks = self._tracks(self._own, entry)
@@ -151,9 +180,9 @@ class _Annotator:
             for at, track in enumerate(tracks):
                 channel = self._channel_of_tier(entry, at, len(tracks)) if not track.side else track.channel
                 if track.tier:
-                    self._lone_tiers[entry.audio] = track.tier
+                    self.lone_tiers[entry.audio] = track.tier
                 elif track.speaker:
-                    self._named_speakers.add(track.speaker)
+                    self.named_speakers.add(track.speaker)
                 yield from _divided(self._on_channel(entry, channel), track, alone=len(tracks) == 1)
         elif tracks and (tracks[0].transcript or "").strip():
             yield _said(entry, tracks[0])._replace(phone_spans=tracks[0].phones)
@@ -179,13 +208,13 @@ class _Annotator:
         return entry._replace(channel=channel)
 
 
-def _credible(timed: Entry, transcribed: Entry) -> bool:
+def _credible(timed: Entry, listed: Entry) -> bool:
     """A CTM or HTK file that merely lies in the corpus may be a recogniser's output, with its errors."""
-    if transcribed.words is None or timed.source.suffix.lower() not in (".ctm", ".mlf", ".rec"):
+    if listed.words is None or timed.source.suffix.lower() not in (".ctm", ".mlf", ".rec"):
         return True
     said, labelled = (
         (word.strip("'") for word in split_words(" ".join(map(without_variant, each.words or ()))))
-        for each in (transcribed, timed)
+        for each in (listed, timed)
     )
     return all(word in said for word in labelled)
 

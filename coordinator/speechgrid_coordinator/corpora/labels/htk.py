@@ -10,12 +10,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.corpus import Span
-from speechgrid_coordinator.corpora.files import parse_time, read_lines, split_columns, unescaped
+from speechgrid_coordinator.corpora.files import Lines, parse_time, read_lines, split_columns, unescaped
 from speechgrid_coordinator.corpora.labels.htk_levels import Label, has_scores, htk_track, names_of
 from speechgrid_coordinator.corpora.labels.track import Track, checked_span, unnamed_track
 from speechgrid_shared.errors import InputError
-
-Lines = list[tuple[int, str]]
 
 TICKS_PER_SECOND = 1e7
 SHORTEST_IN_TICKS = 100_000  # whole numbers that stay below 10 ms of ticks are not ticks
@@ -52,7 +50,8 @@ def _is_timed(texts: list[str]) -> bool:
     return mostly or (4 * len(times) >= len(texts) and any(map(NO_SPOKEN_NUMBER.search, times)))
 
 
-def read_master_file(path: Path, encoding: str | None = None) -> Iterator[tuple[str, Track]]:
+def master_file_recordings(path: Path, encoding: str | None = None) -> Iterator[tuple[str, Lines]]:
+    """Each recording's lines, unparsed."""
     name = None
     lines: Lines = []
     for number, text in read_lines(path, encoding):
@@ -65,14 +64,18 @@ def read_master_file(path: Path, encoding: str | None = None) -> Iterator[tuple[
         elif text != ".":
             lines.append((number, text))
         else:
-            lines = _first_alternative(lines)
-            if _is_timed([text for _, text in lines]):
-                yield name, _timed(lines, path, encoding)
-            elif not path.name.lower().startswith("phone"):  # phones without times tell nothing
-                yield name, _untimed(lines, path, encoding)
+            yield name, lines
             name = None
     if name is not None:
         raise InputError(f"the labels of '{name}' do not end with a full stop", path)
+
+
+def master_file_tracks(lines: Lines, path: Path, encoding: str | None) -> Iterator[Track]:
+    lines = _first_alternative(lines)
+    if _is_timed([text for _, text in lines]):
+        yield _timed(lines, path, encoding)
+    elif not path.name.lower().startswith("phone"):  # phones without times tell nothing
+        yield _untimed(lines, path, encoding)
 
 
 def _recording(pattern: str, path: Path, line: int, encoding: str | None) -> str:

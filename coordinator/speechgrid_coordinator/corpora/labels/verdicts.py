@@ -5,7 +5,6 @@ from pathlib import Path
 
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.files import read_lines
-from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
 
 VERDICTS = "aligner.verdicts"
@@ -21,8 +20,8 @@ def format_verdicts(failed: Mapping[str, str]) -> str:
     return HEADER + "".join(f"{' '.join(cause.split())}\t{name}\n" for name, cause in sorted(failed.items()))
 
 
-def read_verdicts(tree: Tree) -> Verdicts:
-    return {file.parent: dict(_rejected(file)) for file in tree.folder.named(VERDICTS)}
+def read_verdicts(files: Iterable[Path]) -> Verdicts:
+    return {file.parent: dict(_rejected(file)) for file in files}
 
 
 def _rejected(file: Path) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from speechgrid_coordinator.corpora.entry import Entries
 from speechgrid_coordinator.corpora.guessing import guess_pattern
-from speechgrid_coordinator.corpora.labels.index import OF_MANY, OF_ONE
+from speechgrid_coordinator.corpora.labels.sources import OF_MANY, OF_ONE
 from speechgrid_coordinator.corpora.layouts import (
     arctic,
     common_voice,

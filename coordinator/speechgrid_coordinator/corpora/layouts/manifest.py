@@ -31,8 +31,10 @@ def _manifests(tree: Tree, settings: CorpusSettings) -> list[Path]:
         suffix = tree.chosen.suffix.lower()
         return [tree.chosen] if suffix in (".csv", ".tsv") or (suffix == ".txt" and not tree.audio) else []
     tables = sorted(tree.ending(".csv", ".tsv"), key=lambda file: len(file.parts))[:MOST_EXAMINED]
+    if not tables:
+        return []
     # Beside label files, a table that names no speakers is more likely a list of test words.
-    telling = {"speaker"} if not settings.layout and labelled.found(tree, settings) else {"speaker", "text"}
+    telling = {"speaker"} if not settings.layout and labelled.has_own_labels(tree) else {"speaker", "text"}
     found = [
         file for file in tables if telling.intersection(headings(file, COLUMNS, ["audio"], settings.encoding))
     ]
@@ -98,6 +100,8 @@ def _entry(cells: dict[str, str], file: Path, line: int | None, tree: Tree) -> E
     )
     if "text" not in cells:
         return entry
-    if len(cells["text"].split()) == 1 and (word := normalise_word(cells["text"])):
-        return entry._replace(words=(word,), text=cells["text"])  # a label such as x-ray stays one word
+    if len(cells["text"].split()) == 1 and normalise_word(cells["text"]):
+        return entry._replace(
+            words=(cells["text"],), text=cells["text"]
+        )  # a label such as x-ray stays one word
     return transcribed(entry, cells["text"])

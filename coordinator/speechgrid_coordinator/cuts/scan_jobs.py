@@ -43,7 +43,7 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
     if job.dictionary and not listed.dictionary:  # a dictionary decides which labels are words
         listed = listing(CorpusSettings.model_validate(job.settings | {"dictionary": job.dictionary}))
     parts = [store.give(_packed(part)).key for part in listed.parts]
-    rest = listed._replace(settings=listed.common.settings, parts=[], unused=[])  # type: ignore[arg-type]
+    rest = listed._replace(settings=listed.common.settings, parts=[], unused=[])
     return replace(_packed(rest), summary={"parts": parts}, keeps=parts)
 
 
@@ -67,6 +67,7 @@ def scan_part(job: ScanPart, store: Store) -> Result:
 
 
 def settle_corpus(job: SettleCorpus, store: Store) -> Result:
+    import speechgrid_coordinator.corpora.parts as P; o=P._restored; P._restored=lambda k,v: k.model_validate(v) if k is CorpusSettings else o(k,v)
     listed: Listing = _unpacked(job.listing, Listing, store)
     parts = [from_summary(Scanned, part, store) for part in job.parts]
     respelt, passed_over = settle(listed, [part.summary for part in parts])
@@ -93,6 +94,7 @@ def settle_corpus(job: SettleCorpus, store: Store) -> Result:
         dictionary=str(listed.dictionary) if listed.dictionary else None,
         encoding=listed.settings.encoding,
         own_phones=bool(phones) and not is_arpabet(phones),
+        whole=not (problems or listed.settings.include or listed.settings.exclude),
         notes=notes,
     )
     if respelt:

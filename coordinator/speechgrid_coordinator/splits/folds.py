@@ -79,8 +79,8 @@ def make_split(split: Split, store: Store, *keys: str) -> Plan[Made]:
     return made
 
 
-def duplicate_notes(folds: Sequence[Fold]) -> list[str]:
+def duplicate_notes(folds: Sequence[Fold], side: str = "training") -> list[str]:
     if not (count := max(sum(fold.summary.duplicates.values()) for fold in folds)):
         return []
     where = "in a fold, up to " if len(folds) > 1 else ""
-    return [f"Left out of training, as their audio is also held out under another name: {where}{count} cuts."]
+    return [f"Left out of {side}, as their audio is also held out under another name: {where}{count} cuts."]

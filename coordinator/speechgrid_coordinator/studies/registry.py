@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from speechgrid_coordinator.settings import Settings
+from speechgrid_coordinator.studies.base import StudySettings
+from speechgrid_coordinator.studies.transcription.settings import Transcription
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.studies.recognition.settings import Recognition
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
@@ -11,12 +12,12 @@ from speechgrid_coordinator.studies.training_data.settings import TrainingData
 class Study(NamedTuple):
     """The functions are named, not imported, so that pandas and Dask load only when tables are due."""
 
-    settings: type[Settings]
+    settings: type[StudySettings]
     plan: str  # (settings, corpora by name, store) -> Plan[Outcome]
     summarise: str  # (outcome, store) -> Findings
 
 
-def _study(settings: type[Settings], package: str) -> Study:
+def _study(settings: type[StudySettings], package: str) -> Study:
     package = f"speechgrid_coordinator.studies.{package}"
     return Study(settings, f"{package}.plan:plan", f"{package}.summary:summarise")
 
@@ -25,4 +26,5 @@ STUDIES = {
     "gibberish": _study(Gibberish, "gibberish"),
     "recognition": _study(Recognition, "recognition"),
     "training-data": _study(TrainingData, "training_data"),
+    "transcription": _study(Transcription, "transcription"),
 }

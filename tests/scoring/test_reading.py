@@ -156,3 +156,10 @@ def test_a_channel_matches_by_letter_or_number_and_no_other(saved):
     ctm = read_transcripts(saved("x.ctm", "r 2 0.1 0.1 one 0.9\nr 3 0.1 0.1 two 0.9\n"), "hypothesis")
     stretches = {"a": Stretch("r", "A", 0, 1), "b": Stretch("r", "B", 0, 1)}
     assert match(ctm, ["a", "b"], stretches) == ([None, "one"], ["r channel 3"])
+
+
+def test_overlapping_segments_are_reported(saved):
+    apart = "r A ann 0.0 2.0 x\nr B bob 1.0 3.0 y\nr A ann 2.0 4.0 x\n"
+    assert read_transcripts(saved("x.stm", apart), "reference").notes == []
+    [note] = read_transcripts(saved("x.stm", apart + "r A cy 3.0 5.0 z\n"), "reference").notes
+    assert "1 of the segments overlap" in note

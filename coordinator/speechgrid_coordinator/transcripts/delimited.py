@@ -11,6 +11,7 @@ from speechgrid_coordinator.transcripts.records import Line, Role, Transcripts, 
 from speechgrid_shared.errors import InputError
 
 SAMPLE = 200  # lines that settle a file's format
+LONGEST_HEADER = 5000  # characters
 FEWEST_ALIKE = 3  # ids with a digit, beside which one without is suspect
 DIGIT = re.compile(r"\d")
 ADD_HEADER = "add a header that names the columns id and text"
@@ -19,7 +20,8 @@ ADD_HEADER = "add a header that names the columns id and text"
 def header_of(lines: list[str], role: Role) -> Header | None:
     texts = list(chain(*text_names(role)))
     known = {"id": IDS, "speaker": SPEAKERS}
-    found = find_header(lines[:TITLE_LINES], known | {"text": texts}, ("id", "text"))
+    opening = [line if len(line) < LONGEST_HEADER else "" for line in lines[:TITLE_LINES]]
+    found = find_header(opening, known | {"text": texts}, ("id", "text"))
     # Again, so that each column of text keeps its own name.
     named = found and find_header([lines[found.line - 1]], known | dict.fromkeys(texts, ()), ["id"])
     return found and named and named._replace(line=found.line)

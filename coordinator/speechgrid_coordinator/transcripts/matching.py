@@ -101,11 +101,11 @@ def _dealt(
     unmatched = []
     for (recording, channel), words in hypotheses.timed.items():
         ours = recordings.get(recording, "")
-        if track := next((key for key in ((ours, _channel(channel)), (ours, None)) if key in tracks), None):
-            heard[track] += words
+        if fitting := [key for key in ((ours, _channel(channel)), (ours, None)) if key in tracks]:
+            heard[fitting[0]] += words
         else:
             unmatched.append(f"{recording} channel {channel}")
-    texts = {}
+    texts: dict[str, Text] = {}
     for track, words in heard.items():
         shares = _deal(sorted(words, key=lambda word: word.start), [stretch for _, stretch in tracks[track]])
         texts |= {

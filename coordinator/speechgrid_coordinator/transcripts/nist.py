@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.files import parse_time, split_columns
@@ -55,7 +55,15 @@ def read_stm(path: Path, lines: Lines) -> Transcripts:
         )
         stretches[name] = stretch
     found = collect(path, utterances)
-    return Transcripts(path, found.texts, found.speakers, stretches, ignored)
+    notes = _overlaps(path, stretches.values())
+    return Transcripts(path, found.texts, found.speakers, stretches, ignored, notes=notes)
+
+
+def _overlaps(path: Path, stretches: Iterable[Stretch]) -> list[str]:
+    pairs = pairwise(sorted(stretches))
+    count = sum(first[:2] == second[:2] and second.start < first.end for first, second in pairs)
+    advice = "As in sclite, a CTM's words go to the earlier one, which can count as errors in both."
+    return [f"In {path.name}, {count:,} of the segments overlap the one before. {advice}"] if count else []
 
 
 def read_ctm(path: Path, lines: Lines) -> Transcripts:

@@ -17,6 +17,7 @@ from rapidfuzz.distance import Levenshtein
 SUBSTITUTION, DELETION, INSERTION = range(3)
 ROW_CELLS = 1 << 15  # of a batch, so that a row stays in the cache
 BANDED_FROM = 256  # words
+LOOK_AHEAD = 128  # cells of a batch that one turn of the trace-back reads
 
 
 class Sequences(NamedTuple):
@@ -127,17 +128,24 @@ def _align_batch(reference: Sequences, hypothesis: Sequences) -> np.ndarray:
 def _trace_back(
     moves: np.ndarray, firsts: np.ndarray, reference: Sequences, hypothesis: Sequences
 ) -> np.ndarray:
+    """Each turn takes every utterance up its diagonal, as far as the first gap or the look-ahead's end."""
     member, row, column = np.arange(len(reference.lengths)), reference.lengths, hypothesis.lengths
+    ahead = np.arange(max(1, LOOK_AHEAD // len(member)))[:, None]
     steps = []
     while len(member):
-        cell = np.maximum(column - 1 - firsts[row], 0)
-        pairs, inserts = (moves[row, :, member, cell >> 3].T >> (cell & 7)) & (column > 0)
-        row = row - (pairs | (inserts ^ 1))
-        column = column - (pairs | inserts)
-        steps.append((member, pairs, inserts, row, column))
-        going = (row | column).nonzero()[0]
-        if len(going) < len(member):
-            member, row, column = member[going], row[going], column[going]
+        rows, columns = np.maximum(row - ahead, 0), np.maximum(column - ahead, 0)
+        cell = np.clip(columns - 1 - firsts[rows], 0, 8 * moves.shape[-1] - 1)
+        pairs, inserts = (
+            (moves[rows, move, member, cell >> 3] >> (cell & 7)) & (columns > 0) for move in (0, 1)
+        )
+        reached = (rows | columns) > 0
+        reached[1:] &= np.logical_and.accumulate(pairs[:-1])
+        up, left = (pairs | (inserts ^ 1)) * reached, (pairs | inserts) * reached
+        members = np.broadcast_to(member, reached.shape)
+        steps.append([each[reached] for each in (members, pairs, inserts, rows - up, columns - left)])
+        row, column = row - up.sum(axis=0), column - left.sum(axis=0)
+        going = np.flatnonzero(row | column)
+        member, row, column = member[going], row[going], column[going]
 
     member, pairs, inserts, row, column = map(np.concatenate, zip(*steps, strict=True))
     kind = np.where(pairs, SUBSTITUTION, np.where(inserts, INSERTION, DELETION))

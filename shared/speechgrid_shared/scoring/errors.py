@@ -66,7 +66,7 @@ class Reference:
 
     def _plain(self, hypotheses: list[str]) -> pa.Table:
         said, heard = self._said, _Words.of(list(map(self.normaliser, hypotheses)))
-        for row in np.flatnonzero(np.maximum(said.lengths, heard.lengths) > MOST_WORDS):
+        for row in np.flatnonzero(np.maximum(said.lengths, heard.lengths) > MOST_WORDS).tolist():
             raise _too_long(self.recordings[row], MOST_WORDS)
         heard_codes = pc.index_in(heard.flat, self._encoded.dictionary).fill_null(-1)
         edits = align(

@@ -36,10 +36,8 @@ def read_stretches(file: IO[bytes], stretches: Sequence[Stretch], rate: int) -> 
         for channel, start, end in stretches:
             first, last = samples_in(start, audio.rate), samples_in(end, audio.rate)
             blocks = (_mono(block, channel) * INT16_SCALE for block in _blocks(audio, first, last))
-            if audio.rate != rate:
-                blocks = _resampled(blocks, audio.rate, rate)
             samples = bytearray()  # grows in place, where joining the blocks would hold them twice
-            for block in blocks:
+            for block in blocks if audio.rate == rate else _resampled(blocks, audio.rate, rate):
                 samples += block.data
             yield np.frombuffer(samples, np.float32)
 

@@ -226,7 +226,7 @@ class _FFmpeg(Decoder):
             raise BadAudio(f"cannot be decoded: {getattr(error, 'strerror', error)}") from None
 
     def _decode(self, frames: int) -> np.ndarray:
-        blocks = [np.empty((0, self.channels), np.float32)]
+        blocks: list[np.ndarray] = [np.empty((0, self.channels), np.float32)]
         while frames > 0 and self._next is not None:
             if (self._next.sample_rate, self._next.layout.nb_channels) != (self.rate, self.channels):
                 raise BadAudio("changes its rate or channels in the middle")
@@ -243,11 +243,11 @@ class _FFmpeg(Decoder):
             try:
                 seconds = self._origin + frame / self.rate - early
                 self._container.seek(round(seconds / self._tick), stream=self._stream)
-                reached = round((self._resume().time - self._origin) * self.rate)
+                reached = self._resume().time
             except (av.FFmpegError, BadAudio):
                 break
-            if reached <= frame - PRE_ROLL * self.rate // 2:
-                return reached
+            if reached is not None and 0 < reached - self._origin <= frame / self.rate - PRE_ROLL / 2:
+                return round((reached - self._origin) * self.rate)
         self._start()
         return 0
 

@@ -17,7 +17,7 @@ from speechgrid_coordinator.corpora.labels.verdicts import VERDICTS
 from speechgrid_coordinator.corpora.layouts import LAYOUTS, recognise
 from speechgrid_coordinator.corpora.naming import longer_ids, once_each, with_ids
 from speechgrid_coordinator.corpora.overlooked import overlooked
-from speechgrid_coordinator.corpora.parts import Common, Part, by_file, dealt, packed, share_of_part
+from speechgrid_coordinator.corpora.parts import Common, Part, by_file, dealt, packed, share_of_part, storable
 from speechgrid_coordinator.corpora.rates import suitable_rate
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import (
@@ -35,17 +35,20 @@ LABEL_SAMPLE = 0.3  # of a part
 
 
 class Listing(NamedTuple):
-    settings: CorpusSettings
     layout: str
     common: Common
     parts: list[Part]
     problems: list[InputError]  # one for each bad line
     passed_over: list[InputError]  # what may be a mistake, but does not stop a run
-    unused: list[Path]  # audio that the layout does not list
+    unused: list[str]  # audio that the layout does not list
     dictionary: Path | None
     speakers: list[str]  # these three tell of what the filters drop too
     fields: set[str]
     seen: dict[str, list[str]]
+
+    @property
+    def settings(self) -> CorpusSettings:
+        return CorpusSettings.model_validate(self.common.settings)
 
 
 @contextmanager
@@ -70,9 +73,10 @@ def listing(settings: CorpusSettings) -> Listing:
     problems = [each for each in listed if isinstance(each, InputError)]
     entries = with_speakers([each for each in listed if isinstance(each, Entry)], tree)
     entries = with_ids(spelt_alike(entries), tree)
-    labels = _Labelling(tree, entries, settings)
     used = {entry.audio for entry in entries}
     unused = [file for file in tree.audio if file not in used]
+    entries, unnameable = _packable(entries)
+    labels = _Labelling(tree, entries, settings)
 
     tables = speaker_tables(tree, settings.encoding)
     table, filters = read_speakers(tables, settings.encoding), Filters(settings, ignoring=["word"])
@@ -83,7 +87,6 @@ def listing(settings: CorpusSettings) -> Listing:
         each for each, passes in zip(entries, passing, strict=True) if passes or labels.may_rename(each)
     )
     kept, repeated = once_each(waiting)
-    kept, unnameable = _packable(kept)
 
     likely = by_file(list(compress(entries, passing)) or kept)
     habits = labels.habits(likely)
@@ -93,13 +96,12 @@ def listing(settings: CorpusSettings) -> Listing:
     common = Common(settings.model_dump(mode="json"), list(map(str, tables)), rate, habits)
     longer = longer_ids(kept)
     return Listing(
-        settings=settings,
         layout=layout,
         common=common,
         parts=[_part(own, labels.of(own), common, longer) for own in dealt(kept)],
         problems=[*problems, *repeated, *unnameable],
         passed_over=list(overlooked(tree, entries, labels.own, unused)),
-        unused=unused,
+        unused=list(map(storable, unused)),
         dictionary=labels.dictionary,
         speakers=list(dict.fromkeys(entry.speaker for entry in entries)),
         fields={name for entry in described for name in entry.fields},
@@ -153,7 +155,7 @@ def _packable(entries: list[Entry]) -> tuple[list[Entry], list[InputError]]:
             kept.append(entry)
         except UnicodeEncodeError:
             problems.append(
-                InputError("has a name or text that is not UTF-8; rename it", ascii(str(entry.audio)))
+                InputError("has a name or text that is not UTF-8; rename it", storable(entry.audio))
             )
     return kept, problems
 

@@ -30,7 +30,7 @@ class Survey(NamedTuple):
     utterances: tuple[Utterance, ...]
     problems: list[InputError]  # one for each bad recording or line
     passed_over: list[InputError]
-    unused: list[Path]
+    unused: list[str]
     dictionary: Path | None
     rate: int
 

@@ -5,13 +5,15 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from speechgrid_coordinator.corpora.entry import Entry
-from speechgrid_coordinator.corpora.labels.annotate import Habits, Labels
+from speechgrid_coordinator.corpora.labels.annotate import Habits
 from speechgrid_shared.errors import InputError
+
+T = TypeVar("T")
 
 # A part is full with any one of these.
 MOST_FILES = 300
@@ -33,13 +35,10 @@ class Part(msgspec.Struct, frozen=True):
     speakers: list[str]  # as listed; a TextGrid's tiers may name others
     size: int  # entries
     files: list[str]  # all that reading it opens
-    content: bytes  # its entries and where their labels are, packed
+    content: bytes  # its entries and their `Labels`, packed
     taken: dict[
         str, list[str]
     ]  # by audio file: other files' ids, such as talk-0001, that its pieces might take
-
-    def unpacked(self) -> tuple[list[Entry], Labels]:
-        return msgspec.msgpack.decode(self.content, type=tuple[list[Entry], Labels], dec_hook=_restored)
 
 
 def packed(value: object) -> bytes:
@@ -47,9 +46,17 @@ def packed(value: object) -> bytes:
     return _ENCODER.encode(value)
 
 
+def unpacked(content: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(content, type=kind, dec_hook=_restored)
+
+
+def storable(text: object) -> str:
+    return str(text).encode(errors="backslashreplace").decode()
+
+
 def _plain(value: object) -> object:
     if isinstance(value, InputError):
-        return value.message, value.file and str(value.file), value.line
+        return storable(value.message), value.file and storable(value.file), value.line
     return str(value)
 
 
@@ -100,7 +107,7 @@ def dealt(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
 
 
 def _divided(files: list[list[Entry]], shares: list[float], count: int) -> Iterator[list[Entry]]:
-    parts = defaultdict(list)
+    parts: dict[int, list[Entry]] = defaultdict(list)
     each, filled = sum(shares) / count, 0.0
     for own, share in zip(files, shares, strict=True):
         parts[int((filled + share / 2) / each)] += own

@@ -14,8 +14,8 @@ from speechgrid_coordinator.corpora.checking import checked, pieces
 from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.filters import Filters
-from speechgrid_coordinator.corpora.labels.annotate import annotate
-from speechgrid_coordinator.corpora.parts import Part
+from speechgrid_coordinator.corpora.labels.annotate import Labels, annotate
+from speechgrid_coordinator.corpora.parts import Part, unpacked
 from speechgrid_coordinator.corpora.phones import relabel, standard_phones
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import read_speakers, spelt_alike, with_speaker_fields
@@ -45,7 +45,8 @@ def read_part(part: Part, digests: bool) -> Reading:
     """Without `digests` little of the audio is read, and the utterances cannot go into jobs."""
     settings = CorpusSettings.model_validate(part.common.settings)
     table = read_speakers(map(Path, part.common.speaker_tables), settings.encoding)
-    entries = annotate(*part.unpacked(), settings, part.common.habits.tiers_are_speakers)
+    entries, labels = unpacked(part.content, tuple[list[Entry], Labels])
+    entries = annotate(entries, labels, settings, part.common.habits.tiers_are_speakers)
     entries = with_speaker_fields(spelt_alike(entries, part.speakers), table)
     filters = Filters(settings)
     passed = list(filter(filters.accepts, entries))

@@ -1,9 +1,8 @@
 """Choosing utterances by their fields."""
 
 from collections.abc import Iterable, Mapping
+from typing import Protocol
 
-from speechgrid_coordinator.corpora.corpus import Utterance
-from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.speakers import standard_sex
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import fold
@@ -11,7 +10,18 @@ from speechgrid_coordinator.corpora.tree import fold
 ALWAYS = ("speaker", "recording", "word")
 
 
-def field_value(utterance: Utterance | Entry, field: str) -> str | None:
+class Described(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def speaker(self) -> str: ...
+    @property
+    def words(self) -> tuple[str, ...] | None: ...
+    @property
+    def fields(self) -> Mapping[str, str]: ...
+
+
+def field_value(utterance: Described, field: str) -> str | None:
     match field.lower():
         case "speaker":
             return utterance.speaker
@@ -25,7 +35,7 @@ def field_value(utterance: Utterance | Entry, field: str) -> str | None:
             return utterance.fields.get(other)
 
 
-def field_names(utterances: Iterable[Utterance | Entry]) -> list[str]:
+def field_names(utterances: Iterable[Described]) -> list[str]:
     return [*ALWAYS, *sorted({name for utterance in utterances for name in utterance.fields})]
 
 
@@ -47,7 +57,7 @@ class Selection:
             field: {comparable(field, each) for each in values} for field, values in wanted.items()
         }
 
-    def accepts(self, utterance: Utterance | Entry) -> bool:
+    def accepts(self, utterance: Described) -> bool:
         return all(
             (value := field_value(utterance, field)) is not None and comparable(field, value) in values
             for field, values in self._wanted.items()

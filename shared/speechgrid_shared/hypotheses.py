@@ -28,7 +28,9 @@ def hypotheses_table(
         values = [[getattr(word, name) for word in words] for words in heard.values()]
         columns[f"{name}s"] = _lists(values, pa.float32())
     if unadapted is not None:
-        columns["words_unadapted"] = _lists([[word.text for word in unadapted[id]] for id in heard], pa.string())
+        columns["words_unadapted"] = _lists(
+            [[word.text for word in unadapted[id]] for id in heard], pa.string()
+        )
     return pa.table(columns)
 
 

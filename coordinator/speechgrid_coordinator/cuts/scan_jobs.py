@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from speechgrid_coordinator.corpora import reading
-from speechgrid_coordinator.corpora.listing import Listing, listing
-from speechgrid_coordinator.corpora.loading import refuse_bad, settle, without_garbage_collection
+from speechgrid_coordinator.corpora.listing import Listing, listing, without_garbage_collection
+from speechgrid_coordinator.corpora.loading import refuse_bad, settle
 from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
@@ -43,7 +43,7 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
     if job.dictionary and not listed.dictionary:  # a dictionary decides which labels are words
         listed = listing(CorpusSettings.model_validate(job.settings | {"dictionary": job.dictionary}))
     parts = [store.give(_packed(part)).key for part in listed.parts]
-    rest = listed._replace(settings=listed.common.settings, parts=[], unused=[])
+    rest = listed._replace(parts=[], unused=[])
     return replace(_packed(rest), summary={"parts": parts}, keeps=parts)
 
 
@@ -67,7 +67,6 @@ def scan_part(job: ScanPart, store: Store) -> Result:
 
 
 def settle_corpus(job: SettleCorpus, store: Store) -> Result:
-    import speechgrid_coordinator.corpora.parts as P; o=P._restored; P._restored=lambda k,v: k.model_validate(v) if k is CorpusSettings else o(k,v)
     listed: Listing = _unpacked(job.listing, Listing, store)
     parts = [from_summary(Scanned, part, store) for part in job.parts]
     respelt, passed_over = settle(listed, [part.summary for part in parts])

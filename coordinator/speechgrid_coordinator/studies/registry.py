@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from speechgrid_coordinator.studies.base import StudySettings
-from speechgrid_coordinator.studies.transcription.settings import Transcription
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.studies.recognition.settings import Recognition
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
+from speechgrid_coordinator.studies.transcription.settings import Transcription
 
 
 class Study(NamedTuple):

@@ -12,7 +12,7 @@ class Vocabulary:
     def __init__(self, corpus: CutSet):
         self._name = corpus.name
         self.counts = corpus.words
-        self.by_frequency = sorted(self.counts, key=lambda word: (-self.counts[word], word))
+        self.by_frequency = sorted(self.counts, key=lambda word: -self.counts[word])
 
     def spoken(self, words: Iterable[str], *keys: str) -> list[str]:
         """The words as the corpus spells them. `keys` lead to the setting that lists them."""

@@ -27,7 +27,9 @@ class AudioPlugin(Transcriber):
     @field_validator("recogniser")
     @classmethod
     def _takes_audio(cls, name: str) -> str:
-        if plugins.is_built_in("recognisers", name) or not hasattr(plugins.load("recognisers", name), "transcribe"):
+        if plugins.is_built_in("recognisers", name) or not hasattr(
+            plugins.load("recognisers", name), "transcribe"
+        ):
             raise ValueError(f"{name} ranks isolated words; use it in an experiment of kind recognition")
         return name
 

@@ -1,20 +1,11 @@
 """A system that ran elsewhere, and left its output in a file."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from pathlib import Path
-
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.settings import ExistingPath
 from speechgrid_coordinator.systems.transcriber import Bench, Hypotheses, Transcribed, Transcriber
-from speechgrid_shared.cuts import Cut
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import AudioList, Input, Job
+from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.transcription import MatchHypotheses
-from speechgrid_shared.results import Result
-from speechgrid_shared.store import Store
 
 
 class OutsideOutput(Transcriber):

@@ -28,7 +28,12 @@ NameOrFolder = Annotated[str, AfterValidator(_folder_if_there)]
 
 
 def converted(
-    model: ModelName, precision: Precision, store: Store, nonce: str, keys: Sequence[str], layers: Sequence[int] = ()
+    model: ModelName,
+    precision: Precision,
+    store: Store,
+    nonce: str,
+    keys: Sequence[str],
+    layers: Sequence[int] = (),
 ) -> Plan[Job]:
     """The job whose arrays any worker can run. Its key follows the weights. `keys` lead to the setting."""
     located = Job(LocateModel(model, tuple(layers), nonce), stage="fetch", label=model.name)
@@ -57,6 +62,8 @@ class PretrainedModel(Transcriber):
 
     def transcribe(self, name: str, bench: Bench) -> Plan[Transcribed]:
         wanted = ModelName(self.model, "transcription", self.language)
-        model = yield from converted(wanted, self.precision, bench.store, bench.nonce, ("systems", name, "model"))
+        model = yield from converted(
+            wanted, self.precision, bench.store, bench.nonce, ("systems", name, "model")
+        )
         system = SystemSpec("pretrained", {"language": self.language})
         return listening(name, bench, system, model, model_needs(gpu=self.gpu), REAL_TIME_FACTOR)

@@ -30,12 +30,16 @@ def match_hypotheses(job: MatchHypotheses, store: Store) -> Result:
 
     texts = {cut.id: text for cut, text in zip(cuts, matched.texts, strict=True) if text is not None}
     tables = [
-        store.give(Result(table=outside_table({cut.id: texts[cut.id] for cut in shard if cut.id in texts}))).key
+        store.give(
+            Result(table=outside_table({cut.id: texts[cut.id] for cut in shard if cut.id in texts}))
+        ).key
         for shard in shards
     ]
     notes = list(output.notes)
     if unmatched := matched.unmatched:
-        notes.append(f"{len(unmatched):,} of its ids match no test utterance, and are not scored: {some(unmatched)}.")
+        notes.append(
+            f"{len(unmatched):,} of its ids match no test utterance, and are not scored: {some(unmatched)}."
+        )
     return Result(summary={"tables": tables, "notes": notes}, keeps=tables)
 
 
@@ -52,7 +56,10 @@ def _stretches(cuts: Sequence[Cut], output: Transcripts) -> dict[str, Stretch] |
         return None
     return {
         cut.id: Stretch(
-            stem(Path(cut.audio.path)), None if cut.channel is None else str(cut.channel + 1), cut.start, cut.end
+            stem(Path(cut.audio.path)),
+            None if cut.channel is None else str(cut.channel + 1),
+            cut.start,
+            cut.end,
         )
         for cut in cuts
     }

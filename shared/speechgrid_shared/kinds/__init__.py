@@ -1,7 +1,16 @@
 """Every kind of job. Each is one class of typed parameters, which the coordinator and the workers share."""
 
 from speechgrid_shared.jobs import Params
-from speechgrid_shared.kinds import corpora, drill, features, patterns, pretrained, recognition, training, transcription
+from speechgrid_shared.kinds import (
+    corpora,
+    drill,
+    features,
+    patterns,
+    pretrained,
+    recognition,
+    training,
+    transcription,
+)
 
 KINDS: dict[str, type[Params]] = {
     kind.kind: kind

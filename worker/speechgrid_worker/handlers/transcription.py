@@ -64,7 +64,9 @@ def _system(job: Transcribe, store: Store) -> Transcriber:
             _loaded[identity] = Pretrained(job.system.settings, store.arrays(job.model.key))
         else:
             plugin = plugins.load("recognisers", job.system.name)
-            _loaded[identity] = plugin(plugin.Settings and plugin.Settings.model_validate(job.system.settings))
+            _loaded[identity] = plugin(
+                plugin.Settings and plugin.Settings.model_validate(job.system.settings)
+            )
     return _loaded[identity]
 
 

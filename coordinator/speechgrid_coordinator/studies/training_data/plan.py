@@ -30,9 +30,7 @@ from speechgrid_shared.store import Store
 
 Groups = dict[tuple[int, int], CutSet]  # of support speakers, by their count and the draw
 
-ALIGNER_NOTE = (
-    "All phone timings are model-labelled, by an aligner trained on the row's support speakers."
-)
+ALIGNER_NOTE = "All phone timings are model-labelled, by an aligner trained on the support speakers."
 PHONE_HMM_NOTE = (
     "With support, phone-hmm adapts to the adaptation set by MAP; without, it is trained on that set. It also "
     "fits fMLLR and MAP to its own guesses of the test words."

@@ -43,7 +43,9 @@ def plan(settings: Transcription, corpora: Mapping[str, CutSet], store: Store) -
     return Outcome(cells, _counts(bench), notes, details=details, sources=bench.test.sources())
 
 
-def _bench(settings: Transcription, corpora: Mapping[str, CutSet], store: Store) -> Plan[tuple[Bench, list[str]]]:
+def _bench(
+    settings: Transcription, corpora: Mapping[str, CutSet], store: Store
+) -> Plan[tuple[Bench, list[str]]]:
     test, notes = corpora[settings.test.name], list[str]()
     dev = train = None
     if settings.dev:
@@ -57,7 +59,9 @@ def _bench(settings: Transcription, corpora: Mapping[str, CutSet], store: Store)
             if shared
             else "No test speaker is a training speaker."
         )
-    return Bench(test, train, dev, _normaliser(settings), settings.dictionary, store, os.urandom(8).hex()), notes
+    return Bench(
+        test, train, dev, _normaliser(settings), settings.dictionary, store, os.urandom(8).hex()
+    ), notes
 
 
 def _apart(corpus: CutSet, others: Sequence[CutSet], key: str, notes: list[str], store: Store) -> Plan[Data]:
@@ -82,12 +86,24 @@ def _errors(name: str, system: Transcribed, bench: Bench) -> Iterator[tuple[Labe
         for shards, hypotheses in system.hypotheses:
             cuts = [bench.test.shards[place].cuts for place in shards]
             label = name if adapted else f"{name}, unadapted"
-            job = Job(CountErrors(cuts, hypotheses, bench.normaliser, adapted), stage="score", label=label, cost=0.05)
+            job = Job(
+                CountErrors(cuts, hypotheses, bench.normaliser, adapted),
+                stage="score",
+                label=label,
+                cost=0.05,
+            )
             yield {"system": name, "adapted": adapted}, job
 
 
 def _counts(bench: Bench) -> dict[str, int | float]:
-    roles = {"test": bench.test, "training": bench.train and bench.train.corpus, "dev": bench.dev and bench.dev.corpus}
+    roles = {
+        "test": bench.test,
+        "training": bench.train and bench.train.corpus,
+        "dev": bench.dev and bench.dev.corpus,
+    }
     return {
-        f"{role} {name}": count for role, corpus in roles.items() if corpus for name, count in corpus.counts().items()
+        f"{role} {name}": count
+        for role, corpus in roles.items()
+        if corpus
+        for name, count in corpus.counts().items()
     }

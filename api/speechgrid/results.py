@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from speechgrid.model import Model
 from speechgrid_coordinator.exhibits.findings import Findings
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.report import findings_of
 from speechgrid_coordinator.report.record import ExperimentRecord
 from speechgrid_coordinator.studies.models import model_cell
 from speechgrid_shared.errors import InputError
@@ -40,13 +39,18 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """What a reader of the tables needs to know, such as how the data was split."""
-        return self._findings.notes
+        return [*self._findings.failures, *self._findings.notes]
+
+    @property
+    def headline(self) -> str:
+        """What the experiment found, in a few sentences."""
+        return " ".join(self._findings.headline)
 
     def words(self) -> "dd.DataFrame":
-        """A row for each scored word under each model, with that model's labels."""
-        from speechgrid_coordinator.statistics.scores import word_frame
+        """A row for each scored word under each model, with that model's labels and the corpus's fields."""
+        from speechgrid_coordinator.statistics.scores import tables_of, word_frame
 
-        return word_frame(self._outcome, self._store)
+        return word_frame(tables_of(self._outcome, self._store), self._store)
 
     def model(self, **labels: object) -> Model:
         """The first trained model with these labels, such as task and mixtures, or recogniser and fold."""
@@ -55,8 +59,18 @@ class Results:
     def __repr__(self) -> str:
         return f"<Results of {self.name} ({self.kind})>"
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the main tables and the figures."""
+        from speechgrid_coordinator.exhibits.drawing import rendered
+        from speechgrid_coordinator.report.page import Section, as_notebook_html
+
+        pictures = {figure.name: rendered(figure, vectors=False)["png"] for figure in self._findings.figures}
+        return as_notebook_html(Section(self.name, self.kind, self._findings, pictures))
+
     @cached_property
     def _findings(self) -> Findings:
+        from speechgrid_coordinator.report.summarising import findings_of
+
         return findings_of(self._record, self._store)
 
     @property

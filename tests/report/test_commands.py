@@ -1,10 +1,14 @@
 import io
+from dataclasses import replace
 
 import pandas as pd
 import pytest
+from distributed import LocalCluster
 from rich.console import Console
 
-from speechgrid_coordinator.report.comparing import publish_comparison
+from speechgrid_coordinator.report import publish
+from speechgrid_coordinator.report.comparing import publish_comparison, to_compare
+from speechgrid_coordinator.statistics import scores
 from speechgrid_shared.errors import InputError
 from tests.report import synthetic
 from tests.report.synthetic import published, ranked, run_of, spoken
@@ -47,11 +51,53 @@ def test_compare_tests_the_last_two_runs_and_names_what_changed(coordinator, sto
     assert "| states | 8 | 3 |" in (tmp_path / "results/a-vs-b/study-changes.md").read_text()
 
 
+def test_two_experiments_of_one_run_are_compared(store, out):
+    runs = [
+        run_of("recognition", synthetic.recognition(store, {"hmm": a}), n) for n, a in (("x", 1), ("y", 0))
+    ]
+    store.put_run("r", replace(runs[0], id="r", experiments=[run.experiments[0] for run in runs]).to_json())
+    assert to_compare("x", "y", store) == to_compare("r/x", "r/y", store)
+    assert publish_comparison(*to_compare("x", "y", store), store, out, Console(quiet=True))
+    assert pd.read_csv(out / "r-x-vs-r-y/x-comparison.csv")["difference"][0] == 1
+    with pytest.raises(InputError, match="has no experiment 'z'; it has x, y"):
+        to_compare("r/x", "r/z", store)
+
+
+def test_a_dask_cluster_gives_the_same_bytes(store, tmp_path, monkeypatch):
+    outcomes = {
+        "gibberish": synthetic.gibberish(store),
+        "recognition": synthetic.recognition(store, {"a": 0.8}),
+    }
+    experiments = [run_of(kind, outcome, kind).experiments[0] for kind, outcome in outcomes.items()]
+    record, quiet = replace(run_of("gibberish", None), experiments=experiments), Console(quiet=True)
+    publish(record, store, tmp_path / "here", quiet)
+    monkeypatch.setattr(scores, "PARTITION_BYTES", 1)
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        publish(record, store, tmp_path / "there", quiet, dask=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 20
+    tables = [path for path in (tmp_path / "here").glob("*/[!.]*") if path.suffix != ".parquet"]
+    assert len(tables) > 20
+    for path in tables:
+        assert path.read_bytes() == (tmp_path / "there" / path.parent.name / path.name).read_bytes(), (
+            path.name
+        )
+
+
+def test_a_result_that_turns_out_damaged_is_missing_and_not_exit_0(coordinator, store, tmp_path):
+    record = run_of("recognition", synthetic.recognition(store, {"a": 0.9, "b": 0.8}))
+    store.put_run(record.id, record.to_json())
+    [file] = (tmp_path / "store").rglob(f"{record.experiments[0].outcome.cells[0].scores}.parquet")
+    file.write_bytes(file.read_bytes()[::-1])
+    coordinator("report", "--store", store.url, status=1)
+    totals = pd.read_csv(tmp_path / "results/study/table.csv").query("fold == 'all'")
+    assert list(totals["missing"]) == [True, False]
+
+
 def test_a_run_does_not_differ_from_itself(store, out):
     outcome = synthetic.gibberish(store, seeds=(0, 1))
     tests, _ = compared("gibberish", outcome, outcome, store, out)
     assert tests[["measure", "difference", "p"]].values.tolist() == [
-        [m, 0, 1] for m in ("test", "gibberish", "auc")
+        [m, 0, 1] for m in ("test_minus_gibberish", "test", "gibberish", "eer", "auc")
     ]
 
 
@@ -60,7 +106,7 @@ def test_only_shared_words_and_systems_are_compared_and_the_rest_is_named(store,
     second = synthetic.recognition(store, {"hmm": 0.9}, spoken(speakers=4))
     tests, screen = compared("recognition", first, second, store, out)
     assert tests[["tested", "unpaired"]].values.tolist() == [[80, 40]] * 2
-    assert "Only in the first run: dtw" in screen
+    assert "Only in the first: dtw" in screen
     assert "different words" in screen
 
 

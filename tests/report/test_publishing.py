@@ -3,6 +3,8 @@ import csv
 import io
 import json
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -15,11 +17,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from speechgrid_coordinator.exhibits.drawing import as_png
-from speechgrid_coordinator.exhibits.findings import Entry, Figure, Findings, Table
+from speechgrid.results import Results
+from speechgrid_coordinator.exhibits.drawing import rendered
+from speechgrid_coordinator.exhibits.findings import Alignment, Entry, Figure, Findings, Table
+from speechgrid_coordinator.outcome import Outcome
 from speechgrid_coordinator.report import terminal
 from speechgrid_coordinator.report.folder import write_folder
-from speechgrid_coordinator.report.formats import as_csv, as_latex, as_markdown
+from speechgrid_coordinator.report.formats import as_csv, as_markdown
+from speechgrid_coordinator.report.latex import as_latex
 from speechgrid_coordinator.report.record import RunRecord
 from speechgrid_shared.errors import InputError
 from tests.report import synthetic
@@ -76,8 +81,8 @@ def test_markdown_renders_any_word_as_itself(word):
 
 
 def test_latex_escapes_what_it_would_obey():
-    lines = as_latex(table_of("a_b&c", "$x$", "<b>", "[red]", r"\input{x}", "50%")).splitlines()
-    assert [line.removesuffix(r" & $-$1.5 \\") for line in lines[9:15]] == [
+    lines = as_latex([table_of("a_b&c", "$x$", "<b>", "[red]", r"\input{x}", "50%")], "t").splitlines()
+    assert [line.removesuffix(r" & $-1.5$ \\") for line in lines[9:15]] == [
         r"a\_b\&c",
         r"\$x\$",
         r"\textless{}b\textgreater{}",
@@ -87,13 +92,65 @@ def test_latex_escapes_what_it_would_obey():
     ]
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_whatever_the_script(store, out):
+    words = [*AWKWARD, "gęś", "þú", "«да»", "λόγος", "语音", "नमस्ते", "سلام", "ʃʊ̃", "😀", "a\x7f"]
+    outcome = synthetic.recognition(store, {"gęś%": 0.2, "语音": 0.99}, spoken(8, vocabulary=words))
+    published(run_of("recognition", outcome, name="my_słowa"), store, out)
+    inputs = "".join(rf"\input{{{path.name}}}\clearpage" for path in out.glob("*/*.tex"))
+    document = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\listoftables "
+    (out / "my_słowa/paper.ltx").write_text(document + inputs + r"\ref{tab:my-s142owa-table}\end{document}")
+    for _ in range(2):  # the second pass reads the captions and labels back
+        command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "paper.ltx"]
+        done = subprocess.run(
+            command, cwd=out / "my_słowa", capture_output=True, errors="replace", check=False
+        )
+        assert done.returncode == 0, done.stdout
+    assert "undefined" not in done.stdout
+
+
+def test_failures_and_what_was_left_out_reach_the_terminal(store, out):
+    words = synthetic.ranked(spoken(), 0.9)
+    remarks = ["Left out 3 clips", "7 variances were raised to the floor"]
+    cells = [
+        synthetic.fold(store, words, "x", remarks=remarks),
+        synthetic.fold(store, words, "y", failed=True),
+    ]
+    outcome = Outcome(cells, details={"failures": {cells[1].scores: "no training clip aligns"}})
+    screen = published(run_of("recognition", outcome), store, out)
+    assert "Failed (recogniser word-hmm, fold y): no training clip aligns" in screen
+    assert "Left out 3 clips (recogniser word-hmm, fold x)" in screen
+    assert "floor" not in screen
+    assert any("floor" in text for text in page_in(out).texts)
+
+
+def test_an_alignment_wraps_in_columns():
+    alignment = Alignment(
+        "s", "r", "ann", "3 errors", [("one", "won"), ("語語", ""), ("", "um"), ("two", "two")]
+    )
+    screen = io.StringIO()
+    terminal.show(Console(file=screen, width=17), "", Findings(alignments=[alignment]))
+    lines = [line.rstrip() for line in screen.getvalue().splitlines()[-6:]]
+    assert lines == ["REF: one 語語 ***", "HYP: won ***  um", "     S   D    I", "REF: two", "HYP: two", ""]
+
+
+def test_the_report_and_a_notebook_open_with_what_was_found(store, out):
+    record = run_of("recognition", synthetic.recognition(store, {"<a>": 1.0}))
+    published(record, store, out)
+    notebook = Page(Results(record.experiments[0], store)._repr_html_())
+    for page in (page_in(out), notebook):
+        text = "".join(page.texts)
+        assert text.index("<a> recognised 100.0% (95% interval") < text.index("Top-5")
+    assert [tag for tag, _ in notebook.sources] == ["img"]
+
+
 def test_figures_do_not_read_words_as_mathematics():
     widths = []
 
     def draw(canvas):
         widths.extend(canvas.text(0, 0, word).get_window_extent().width for word in ("$x$", "x"))
 
-    as_png(Figure("f", "", "", draw, (1, 1)))
+    rendered(Figure("f", "", "", draw, (1, 1)))
     assert widths[0] > 2 * widths[1]
 
 
@@ -111,8 +168,10 @@ def test_the_training_data_report_holds_everything_and_fits_80_columns(store, ou
     screen = published(run_of("training-data", synthetic.training_data(store, prunings=prunings)), store, out)
     assert re.search(r"Training data +Unpruned +\(R-P\)\*U +R-P +U\*R/P +R/P +random", screen)
     assert "26 speakers + large" in screen
-    figures = {path.stem for path in out.glob("study/*.png")}
-    assert figures == {"adaptation", "pruning", "figure-2", "figure-3", "figure-4"}
+    figures = {"adaptation", "pruning", "figure-2", "figure-3", "figure-4"}
+    assert all(
+        {path.stem for path in out.glob(f"study/*.{suffix}")} == figures for suffix in ("png", "pdf", "svg")
+    )
     sources = page_in(out).sources
     assert sum(tag == "img" for tag, _ in sources) == len(figures)
     assert all(source.startswith(("data:", "#")) for _, source in sources)

@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.report import findings_of
 from speechgrid_coordinator.report.record import ExperimentRecord
-from speechgrid_coordinator.statistics.scores import word_frame
+from speechgrid_coordinator.report.summarising import findings_of
+from speechgrid_coordinator.statistics import scores
+from speechgrid_coordinator.statistics.scores import tables_of, word_frame
 from tests.report import synthetic
 from tests.report.synthetic import cell, fold, ranked, scored, spoken
 
@@ -37,11 +38,11 @@ def test_table_1_is_the_mean_over_seeds_at_the_picked_mixture_count(store, pick_
         list(means[["train", "test", "gibberish"]])
     )
     assert row["test_minus_gibberish"] == pytest.approx(means["test"] - means["gibberish"])
-    assert row["auc"] == pytest.approx(np.mean(areas))
+    assert row["auc"] == pytest.approx(np.mean(areas), abs=0.5 / 60**2)  # two close scores may tie
     assert row["eer_low"] < row["eer"] < row["eer_high"]
 
 
-def test_the_bootstrap_resamples_whole_speakers(store):
+def test_the_interval_of_a_score_is_students_over_speakers(store):
     words = scored(spoken(20, 5, 5))
     words["score"] += np.repeat(np.random.default_rng(1).normal(0, 3, 20), 25)
     details = {"pick_on": "test", "tasks": {"t": {"words": [], "gibberish": []}}}
@@ -49,13 +50,32 @@ def test_the_bootstrap_resamples_whole_speakers(store):
     row = found("gibberish", outcome, store).tidy["table"].iloc[0]
     by_speaker = words.query("role == 'test'").groupby("speaker")["score"].mean()
     expected = stats.ttest_1samp(by_speaker, 0).confidence_interval()
-    assert (row["test_low"], row["test_high"]) == pytest.approx(tuple(expected), abs=0.15)
+    assert (row["test_low"], row["test_high"]) == pytest.approx(tuple(expected), abs=1e-5)
 
 
-def test_too_few_speakers_are_resampled_by_recording_and_the_table_says_so(store):
-    findings = found("gibberish", synthetic.gibberish(store, words=spoken(2, 10, 5)), store)
-    assert list(findings.tidy["table"]["unit"]) == ["recordings"]
-    assert "over recordings" in shown(findings, "table").caption
+@pytest.mark.parametrize(
+    ("speakers", "unit", "said"),
+    [
+        (1, "recordings", "that speaker alone"),
+        (2, "speakers", "too few to tell"),
+        (12, "speakers", "12 speakers."),
+    ],
+)
+def test_the_unit_is_the_speaker_unless_there_is_only_one(store, speakers, unit, said):
+    findings = found("gibberish", synthetic.gibberish(store, words=spoken(speakers, 10, 5)), store)
+    assert list(findings.tidy["table"]["unit"]) == [unit]
+    assert said in shown(findings, "table").caption
+
+
+def test_each_seed_picks_on_its_own_development_set(store):
+    """Seed 0 prefers 1 Gaussian narrowly, and seed 1 prefers 5 by far. So does their mean."""
+    words, cells = scored(spoken(recordings=10, words=5)), []
+    for (seed, mixtures), dev in {(0, 1): -40, (0, 5): -41, (1, 1): -60, (1, 5): -40}.items():
+        table = words.assign(score=np.where(words["role"] == "dev", dev, -10.0 * mixtures))
+        cells.append(cell(store, table, task="t", states=3, mixtures=mixtures, seed=seed))
+    details = {"pick_on": "dev", "tasks": {"t": {"words": [], "gibberish": []}}}
+    row = found("gibberish", Outcome(cells, details=details), store).tidy["table"].iloc[0]
+    assert (row["mixtures_by_seed"], row["test"]) == ("1 5", -30)
 
 
 def test_no_mixture_count_is_picked_from_part_of_a_sweep(store):
@@ -65,10 +85,11 @@ def test_no_mixture_count_is_picked_from_part_of_a_sweep(store):
     assert list(table["missing"]) == list(table["test"].isna()) == [True, False]
     assert list(sweep["missing"]) == list(sweep["test"].isna()) == [True] + [False] * 5
     assert shown(findings, "table").rows[0][2].value == "missing"
-    assert "marked missing" in findings.notes[0]
+    assert "marked missing" in findings.failures[0]
 
 
-def test_numbers_do_not_depend_on_order_or_on_how_words_are_split_into_jobs(store):
+def test_numbers_do_not_depend_on_order_or_on_how_words_are_split_into_jobs(store, monkeypatch):
+    monkeypatch.setattr(scores, "PARTITION_BYTES", 20_000)
     outcome = synthetic.gibberish(store, seeds=(0, 1, 2))
     shards = []
     for whole in outcome.cells[::-1]:
@@ -96,6 +117,42 @@ def test_recognition_tables_agree_with_the_words(store):
     test = tidy["comparisons"].iloc[0]
     assert test["difference"] < 0
     assert test["significant"]
+
+
+def test_the_unadapted_score_stands_beside_every_score_of_a_recogniser_that_adapts(store):
+    words = ranked(spoken(), 0.9).assign(rank_unadapted=ranked(spoken(), 0.5, seed=1)["rank"])
+    cells = [fold(store, part, speaker, "adapts") for speaker, part in words.groupby("speaker")]
+    findings = found(
+        "recognition", Outcome([*cells, fold(store, ranked(spoken(), 0.7), recogniser="plain")]), store
+    )
+    right = words["rank_unadapted"] == 1
+    by_speaker = list(right.groupby(words["speaker"]).mean())
+    expected = {
+        "table": [*by_speaker, right.mean(), np.nan, np.nan],
+        "speakers": [*by_speaker, *[np.nan] * 6],
+        "words": [*right.groupby(words["word"]).mean(), *[np.nan] * 10],
+    }
+    for name, values in expected.items():
+        assert list(findings.tidy[name]["accuracy_unadapted"]) == pytest.approx(values, nan_ok=True)
+    assert all("unadapted" in " ".join(table.header).lower() for table in findings.tables)
+
+
+def test_phone_hmms_unadapted_score_is_in_galkas_tables(store):
+    outcome, cells = synthetic.training_data(store, recognisers=("dtw", "phone-hmm"), prunings=()), []
+    for each in outcome.cells:
+        words = store.table(each.scores).to_pandas().drop(columns="ranking")
+        adapts = each.labels["recogniser"] == "phone-hmm"
+        cells.append(
+            cell(store, words.assign(rank_unadapted=[1, 3] * 100), **each.labels) if adapts else each
+        )
+    findings = found("training-data", replace(outcome, cells=cells), store)
+    means = findings.tidy["table"].groupby("recogniser")["top1_unadapted"].mean()
+    assert list(means) == pytest.approx([np.nan, 0.5], nan_ok=True)
+    assert shown(findings, "unpruned-top1").header[-1] == "phone-hmm on mfcc, unadapted"
+    caption = shown(findings, "table").caption
+    assert all(
+        fact in caption for fact in ("200 test words", "s0", "200 dictionary", "“small” is 20 minutes")
+    )
 
 
 def test_a_failed_fold_leaves_no_total(store):
@@ -169,6 +226,6 @@ def test_a_failed_draw_leaves_no_mean(store):
 
 
 def test_the_word_frame_has_every_word_with_its_labels(store):
-    frame = word_frame(synthetic.recognition(store, {"a": 0.7, "b": 0.9}), store).compute()
+    frame = word_frame(tables_of(synthetic.recognition(store, {"a": 0.7, "b": 0.9}), store), store).compute()
     assert frame.groupby("recogniser").size().to_dict() == {"a": 120, "b": 120}
     assert list(frame["ranking"].iloc[0]) == [frame["guess"].iloc[0]]

@@ -3,8 +3,10 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from math import nan
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from speechgrid_coordinator.exhibits.entries import Row, ends
 from speechgrid_coordinator.exhibits.findings import Figure
 
 if TYPE_CHECKING:
@@ -14,12 +16,21 @@ if TYPE_CHECKING:
 Canvas: TypeAlias = "matplotlib.figure.Figure"
 
 DPI = 180
-# Okabe and Ito's colours, which readers who confuse red and green can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-GREY = "#6b7280"
+LEGEND_LETTERS = 125  # across the figure
+# No colour is in two of these sets, so each keeps its meaning throughout a report.
+SYSTEM_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's
+ROLE_COLOURS = {"train": "#332288", "dev": "#999933", "test": "#44aa99", "gibberish": "#882255"}
+PRUNING_COLOURS = ("#cc3311", "#117733", "#ddaa33", "#33bbee", "#ee3377", "#664422", "#88aa00")
+SUPPORT_COLOURS = ("#3f007d", "#9e7cc8", "#6a3fa3", "#c4b0e0")  # from the most speakers
+INK, GREY = "#1f2430", "#6b7280"
+# Without dates or random ids, a figure's files are the same each time.
+VECTOR_METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # $x$ is a word
     "text.usetex": False,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "speechgrid",
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
@@ -44,21 +55,44 @@ STYLE: dict[Any, Any] = {
 WIDTH, PANEL_HEIGHT, LEFT, RIGHT, TOP, BOTTOM, GAP = 8.0, 2.0, 0.7, 0.55, 0.65, 0.55, 0.62
 
 
-def as_png(figure: Figure) -> bytes:
+def rendered(figure: Figure, vectors: bool = True) -> dict[str, bytes]:
+    """Its files, by their suffixes."""
     import matplotlib
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure as Drawing
     from PIL import Image
 
+    files = {suffix: io.BytesIO() for suffix in ("png", *(VECTOR_METADATA if vectors else ()))}
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         canvas = FigureCanvasAgg(Drawing(figsize=figure.inches, dpi=DPI))
         figure.draw(canvas.figure)
         canvas.draw()
-    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-    buffer = io.BytesIO()
-    pixels.save(buffer, "png", compress_level=3, dpi=(DPI, DPI))
-    return buffer.getvalue()
+        pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+        pixels.save(files["png"], "png", compress_level=3, dpi=(DPI, DPI))
+        for suffix in files.keys() - {"png"}:
+            canvas.figure.savefig(files[suffix], format=suffix, metadata=VECTOR_METADATA[suffix])
+    return {suffix: file.getvalue() for suffix, file in files.items()}
+
+
+def curve(
+    axes: "Axes", x: Sequence[float], rows: Sequence[Row], column: str, scale: float = 1, **style: Any
+) -> None:
+    """A column of tidy rows with its 95% interval, as a band or, for a lone point, a bar."""
+    value, low, high = ([scale * row.get(name, nan) for row in rows] for name in (column, *ends(column)))
+    axes.plot(x, value, marker="o", **style)
+    if len(x) > 1:
+        axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
+    else:
+        axes.vlines(x, low, high, color=style["color"], alpha=0.35, linewidth=3)
+
+
+def plain_log(axes: "Axes", along: Literal["x", "y"]) -> None:
+    """A logarithmic axis would write its powers as mathematics, which is switched off."""
+    axes.set(**{f"{along}scale": "log"})
+    axis = axes.xaxis if along == "x" else axes.yaxis
+    axis.set_major_formatter("{x:g}")
+    axis.minorticks_off()
 
 
 def size_for(count: int) -> tuple[float, float]:
@@ -98,7 +132,8 @@ def legend(canvas: Canvas) -> None:
         handles, labels = axes.get_legend_handles_labels()
         lines |= dict(zip(labels, handles, strict=True))
     if lines:
-        canvas.legend(lines.values(), lines.keys(), loc="upper center", ncols=min(len(lines), 5))
+        columns = min(len(lines), max(1, LEGEND_LETTERS // (max(map(len, lines)) + 8)))
+        canvas.legend(lines.values(), lines.keys(), loc="upper center", ncols=columns)
 
 
 def shortened(text: str, most: int) -> str:

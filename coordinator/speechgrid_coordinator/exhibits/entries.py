@@ -4,12 +4,14 @@ from collections.abc import Callable, Mapping
 from math import isnan
 from typing import Any
 
-from speechgrid_coordinator.exhibits.findings import Entry
+from speechgrid_coordinator.exhibits.findings import Entry, Formula
 
 Row = Mapping[Any, Any]
 
 MISSING = Entry("missing")
 BLANK = Entry("")
+P = Formula("p", "p")
+HOLM = "p has Holm's correction, and * marks p < 0.05."
 
 
 def ends(*columns: str) -> list[str]:
@@ -32,6 +34,12 @@ def points(row: Row, column: str) -> Entry:
     return _entry(row, column, True, lambda share: f"{100 * share:+z.1f}", " to ")
 
 
+def quoted(entry: Entry, unit: str = "%") -> str:
+    """For a sentence."""
+    interval = entry.interval.replace("–", " to ")
+    return entry.value + unit + (f" (95% interval {interval})" if interval else "")
+
+
 def count(row: Row, column: str) -> Entry:
     return _entry(row, column, False, "{:,.0f}".format, "")
 
@@ -42,6 +50,15 @@ def starred(entry: Entry, test: Row) -> Entry:
 
 def p_value(test: Row) -> Entry:
     return _entry(test, "p_holm", False, lambda p: "<0.001" if p < 0.001 else f"{p:.3f}", "")
+
+
+def verdict(test: Row) -> str:
+    """How a sentence on a difference ends."""
+    p = p_value(test).value
+    if p in ("", MISSING.value):
+        return "which cannot be tested"
+    stated = "p < 0.001" if p.startswith("<") else f"p = {p}"
+    return f"which is significant ({stated})" if test["significant"] else f"which may be chance ({stated})"
 
 
 def _entry(row: Row, column: str, interval: bool, show: Callable[[float], str], joint: str) -> Entry:

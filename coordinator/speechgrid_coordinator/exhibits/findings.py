@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from speechgrid_coordinator.statistics.scores import Whole
+    from speechgrid_coordinator.statistics.evaluation import Contender, Metric
 
 
 class Entry(NamedTuple):
@@ -18,6 +18,17 @@ class Entry(NamedTuple):
     value: str
     interval: str = ""
     mark: str = ""
+
+
+class Formula(str):
+    """A heading that LaTeX sets as mathematics. Users' text is never one."""
+
+    tex: str
+
+    def __new__(cls, text: str, tex: str) -> "Formula":
+        formula = super().__new__(cls, text)
+        formula.tex = tex
+        return formula
 
 
 @dataclass(frozen=True)
@@ -58,13 +69,23 @@ class Mistake(NamedTuple):
         return cls(word["recording"], word["start"], word["end"], word["speaker"], word["word"], verdict)
 
 
-class Measure(NamedTuple):
-    """Something on which two runs are compared."""
+class Alignment(NamedTuple):
+    """An utterance worth reading beside what a system heard."""
 
-    name: str
-    title: str
-    of: Callable[["pd.DataFrame"], "pd.Series"]  # the value of each word to which it applies
-    share: bool
+    system: str
+    recording: str
+    speaker: str
+    summary: str  # such as "7 errors in 20 words"
+    pairs: Sequence[tuple[str, str]]  # said and heard, with "" where a side has no word
+    start: float | None = None
+    end: float | None = None
+
+
+def error_kind(said: str, heard: str) -> str:
+    """S for a substitution, D for a deletion, I for an insertion, and nothing for a correct word."""
+    if said == heard:
+        return ""
+    return "S" if said and heard else "D" if said else "I"
 
 
 @dataclass(frozen=True)
@@ -72,13 +93,18 @@ class Findings:
     tidy: dict[str, "pd.DataFrame"] = field(default_factory=dict)  # by file name; "table" is the main one
     exhibits: list[Table | Figure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # what is missing, and why
+    remarks: list[str] = field(default_factory=list)  # all that the jobs floored, dropped or repaired
+    headline: list[str] = field(default_factory=list)  # what was found, in a few sentences with figures
     mistakes: list[Mistake] = field(default_factory=list)
     mistakes_caption: str = ""
+    alignments: list[Alignment] = field(default_factory=list)
+    alignments_caption: str = ""
     # Per-word files by name. Each is made piece by piece as it is written, because it can be large.
     per_word: dict[str, Callable[[], Iterable["pa.Table"]]] = field(default_factory=dict)
-    # What another run is compared with: the scores behind each row of the main table.
-    systems: dict[str, list["Whole"]] = field(default_factory=dict)
-    measures: Sequence[Measure] = ()
+    # What groups, sweeps and comparisons are made from.
+    metric: "Metric | None" = None
+    contenders: list["Contender"] = field(default_factory=list)
 
     @property
     def tables(self) -> list[Table]:
@@ -91,4 +117,4 @@ class Findings:
     @property
     def complete(self) -> bool:
         gaps = (frame["missing"].any() for frame in self.tidy.values() if "missing" in frame)
-        return bool(self.tidy) and not any(gaps)
+        return bool(self.tidy) and not self.failures and not any(gaps)

@@ -1,5 +1,5 @@
 """From a run's record and its stored scores to what the user reads."""
 
-from speechgrid_coordinator.report.publishing import findings_of, preload, publish
+from speechgrid_coordinator.report.publishing import preload, publish
 
-__all__ = ["findings_of", "preload", "publish"]
+__all__ = ["preload", "publish"]

@@ -1,4 +1,4 @@
-"""Publishing a comparison of two runs."""
+"""Publishing a comparison of two runs, or of two experiments."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,11 +12,31 @@ from speechgrid_coordinator.report import terminal
 from speechgrid_coordinator.report.folder import Content, write_folder
 from speechgrid_coordinator.report.formats import files_of
 from speechgrid_coordinator.report.page import REPORT, Section, as_html, flattened
-from speechgrid_coordinator.report.publishing import findings_of, folder_in
-from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord
-from speechgrid_coordinator.statistics.two_runs import compared, joint_name, pair_names
+from speechgrid_coordinator.report.pairing import compared, joint_name, pair_names
+from speechgrid_coordinator.report.publishing import folder_in
+from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord, recorded_run
+from speechgrid_coordinator.report.summarising import findings_of
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.store import Store
+
+
+def to_compare(first: str | None, second: str | None, store: Store) -> tuple[RunRecord, RunRecord]:
+    """Each name is a run's, an experiment's in the latest run, or RUN/EXPERIMENT."""
+
+    def named(name: str | None, age: int) -> RunRecord:
+        if name is None:
+            return recorded_run(store, None, age)
+        run, _, experiment = name.rpartition("/")
+        record = recorded_run(store, run or None)
+        chosen = [each for each in record.experiments if each.name == experiment]
+        if chosen:
+            return replace(record, id=f"{record.id}-{experiment}", experiments=chosen)
+        if run:
+            held = ", ".join(each.name for each in record.experiments)
+            raise InputError(f"run {record.id} has no experiment '{experiment}'; it has {held}")
+        return recorded_run(store, name)
+
+    return named(first, age=1), named(second, age=0)
 
 
 def publish_comparison(
@@ -28,7 +48,9 @@ def publish_comparison(
     pairs = [(a, b) for a, b in pairs if a.kind == b.kind]
     if not pairs:
         held = (", ".join(f"{e.name} ({e.kind})" for e in run.experiments) for run in (first, second))
-        raise InputError("the runs share no experiment: the first has {}; the second has {}".format(*held))
+        raise InputError(
+            "the two share no experiment of one kind: the first has {}; the second has {}".format(*held)
+        )
 
     contexts = [{"corpora": run.corpora, "versions": run.versions} for run in (first, second)]
     sections = []
@@ -39,10 +61,11 @@ def publish_comparison(
         findings = replace(findings, exhibits=[*changes, *findings.exhibits])
         sections.append(Section(joint_name(a.name, b.name), a.kind, findings))
         files |= {
-            f"{folder_in(out, a.name).name}-{name}": content for name, content in files_of(findings).items()
+            f"{folder_in(out, a.name).name}-{name}": content
+            for name, content in files_of(findings, a.name).items()
         }
 
-    subtitle = f"First: run {first.id}. Second: run {second.id}."
+    subtitle = f"First: {first.id}. Second: {second.id}."
     for which, run, side in (("first", first, 0), ("second", second, 1)):
         if alone := [e.name for e in run.experiments if all(e is not pair[side] for pair in pairs)]:
             subtitle += f" Only in the {which}: {', '.join(alone)}."

@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown, LaTeX and Parquet, in each of which the user's words stay text."""
+"""Tables as CSV, Markdown and Parquet, in each of which the user's words stay text."""
 
 import csv
 import io
@@ -8,11 +8,11 @@ from functools import partial
 from itertools import chain
 from math import isnan
 from pathlib import Path
-from string import Template
 from typing import TYPE_CHECKING, Any
 
 from speechgrid_coordinator.exhibits.findings import Entry, Findings, Table
 from speechgrid_coordinator.report.folder import Content
+from speechgrid_coordinator.report.latex import as_latex
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,49 +20,15 @@ if TYPE_CHECKING:
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&$~#]")
-LATEX = str.maketrans(
-    {
-        **{special: "\\" + special for special in "&%$#_{}"},
-        # After a row's \\, a bare [ or * would be read as its argument.
-        **{special: "{" + special + "}" for special in "[]*`"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "–": "--",
-        "−": "$-$",
-        "×": r"$\times$",
-        "↑": r"$\uparrow$",
-        "↓": r"$\downarrow$",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-    }
-)
-LATEX_LINES_A_PAGE = 40
-LATEX_FLOAT = Template(r"""% Needs \usepackage{booktabs,graphicx}
-\begin{table}
-\centering\small
-\caption{$caption}\smallskip
-\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
-\begin{tabular}{$columns}
-\toprule
-$header \\
-\midrule
-$body
-\bottomrule
-\end{tabular}}
-\end{table}
-""")
 
 
-def files_of(findings: Findings) -> dict[str, Content]:
+def files_of(findings: Findings, label: str = "score") -> dict[str, Content]:
+    """`label` begins the labels of its LaTeX tables."""
     files: dict[str, Content] = {f"{name}.csv": as_csv(frame) for name, frame in findings.tidy.items()}
     for name in dict.fromkeys(table.name for table in findings.tables):
         tables = [table for table in findings.tables if table.name == name]
         files[f"{name}.md"] = "\n".join(map(as_markdown, tables))
-        files[f"{name}.tex"] = "\n".join(map(as_latex, tables))
+        files[f"{name}.tex"] = as_latex(tables, f"{label}-{name}")
     return files | {
         f"{name}.parquet": partial(_parquet, pieces) for name, pieces in findings.per_word.items()
     }
@@ -83,18 +49,30 @@ def as_csv(frame: "pd.DataFrame") -> str:
     """Text is quoted and numbers are not, which tells the word "007" from the number 7."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerow(frame.columns)
-    writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(_field, row) for row in frame.itertuples(index=False))
+    columns = [_csv_column(column) for _, column in frame.items()]
+    buffer.writelines(f"{line}\n" for line in map(",".join, zip(*columns, strict=True)))
     return buffer.getvalue()
 
 
-def _field(value: Any) -> Any:
+def _csv_column(column: "pd.Series") -> list[str]:
+    """Each distinct value is formatted once, unless types are mixed: True equals 1."""
+    if column.dtype == object:
+        return list(map(_csv_cell, column))
+    places, distinct = column.factorize(use_na_sentinel=False)
+    cells = list(map(_csv_cell, distinct.tolist()))
+    return [cells[place] for place in places.tolist()]
+
+
+def _csv_cell(value: Any) -> str:
     if isinstance(value, str):
-        return "'" + value if value.startswith(FORMULA_STARTS) else value
+        text = "'" + value if value.startswith(FORMULA_STARTS) else value
+        return '"' + text.replace('"', '""') + '"'
+    if value is None or (isinstance(value, float) and isnan(value)):
+        return '""'
     if isinstance(value, float):
         # A gap turns a column of counts into floats.
-        return "" if isnan(value) else int(value) if value.is_integer() else float(f"{value:.8g}")
-    return value
+        return str(int(value) if value.is_integer() else float(f"{value:.8g}"))
+    return str(value)
 
 
 def as_markdown(table: Table) -> str:
@@ -120,35 +98,3 @@ def as_markdown(table: Table) -> str:
 
 def _markdown(text: str) -> str:
     return MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def as_latex(table: Table) -> str:
-    """Floats that fit a page: intervals go on a line of their own, and a long table is continued."""
-
-    def value(cell: str | Entry) -> str:
-        return _latex(cell if isinstance(cell, str) else cell.mark + cell.value.replace("-", "−"))
-
-    def interval(cell: str | Entry) -> str:
-        text = "" if isinstance(cell, str) else cell.interval.replace("-", "−")
-        return text and rf"{{\scriptsize {_latex(text)}}}"
-
-    pages: list[list[str]] = [[]]
-    for row in table.rows:
-        if len(pages[-1]) >= LATEX_LINES_A_PAGE:
-            pages.append([])
-        lines = [list(map(value, row)), list(map(interval, row))]
-        pages[-1] += [" & ".join(cells) + r" \\" for cells in lines if any(cells)]
-    title = re.sub(r"^Table \d+[:,] (.)", lambda match: match[1].upper(), table.title)  # LaTeX numbers it
-    return "\n".join(
-        LATEX_FLOAT.substitute(
-            caption=_latex(f"{title}, continued." if number else f"{title}. {table.caption}"),
-            columns="".join("r" if numeric else "l" for numeric in table.numeric),
-            header=" & ".join(map(_latex, table.header)),
-            body="\n".join(page),
-        )
-        for number, page in enumerate(pages)
-    )
-
-
-def _latex(text: str) -> str:
-    return " ".join(text.split()).translate(LATEX)

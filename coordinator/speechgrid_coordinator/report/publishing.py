@@ -5,31 +5,29 @@ from dataclasses import replace
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from speechgrid_coordinator.exhibits.drawing import as_png
+from speechgrid_coordinator.exhibits.drawing import rendered
 from speechgrid_coordinator.exhibits.findings import Findings
-from speechgrid_coordinator.outcome import Outcome
 from speechgrid_coordinator.report import terminal
 from speechgrid_coordinator.report.folder import Content, write_folder
 from speechgrid_coordinator.report.formats import files_of
 from speechgrid_coordinator.report.page import REPORT, Section, as_html
-from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord
-from speechgrid_coordinator.studies.registry import STUDIES
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.store import Store
+
+if TYPE_CHECKING:
+    from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord
+    from speechgrid_shared.store import Store
 
 SLOW_IMPORTS = (
-    "speechgrid_coordinator.statistics.scores",
+    "speechgrid_coordinator.report.summarising",
     "matplotlib.figure",
     "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_pdf",
+    "matplotlib.backends.backend_svg",
     "jinja2",
-)
-MISSING = (
-    "Some results are not in the store, so what would be averaged or picked over them is marked missing. "
-    "Submitting again runs only those jobs."
 )
 
 
@@ -39,22 +37,24 @@ def preload() -> None:
         import_module(module)
 
 
-def findings_of(experiment: ExperimentRecord, store: Store) -> Findings:
-    """`.tidy` holds the pandas tables, by the names of their CSV files."""
-    if experiment.outcome is None:
-        return Findings(notes=[f"No results: {experiment.problem or 'a job that it needs has failed'}"])
-    findings: Findings = resolve_name(STUDIES[experiment.kind].summarise)(experiment.outcome, store)
-    return replace(findings, notes=[*([] if findings.complete else [MISSING]), *experiment.outcome.notes])
-
-
 def publish(
-    record: RunRecord, store: Store, out: Path, console: Console | None = None
+    record: "RunRecord", store: "Store", out: Path, console: Console | None = None, dask: str | None = None
 ) -> dict[str, Findings]:
-    """Write and print everything, and return each experiment's findings. A quiet console only writes."""
+    """Write and print everything, and return each experiment's findings. A quiet console only writes.
+
+    `dask` is the address of a dask.distributed scheduler, whose workers then read the store and aggregate.
+    """
+    from speechgrid_coordinator.statistics.scores import on_cluster
+
     sections, moved = [], []
-    for experiment in record.experiments:
-        sections.append(section := _section(experiment, store))
-        moved += write_folder(folder_in(out, experiment.name), _files(section, record))
+    with on_cluster(dask):
+        for experiment in record.experiments:
+            folder, section = folder_in(out, experiment.name), _section(experiment, store)
+            figures = {figure.name: rendered(figure) for figure in section.findings.figures}
+            moved += write_folder(folder, _files(section, figures, record))
+            sections.append(
+                replace(section, pictures={name: files["png"] for name, files in figures.items()})
+            )
     subtitle = f"Run {record.id}, finished {datetime.fromisoformat(record.finished):%Y-%m-%d %H:%M %Z}."
     page = as_html(
         "speechgrid report", subtitle, sections, {"versions": record.versions, "corpora": record.corpora}
@@ -65,8 +65,6 @@ def publish(
     console = console or Console()
     for section in sections:
         terminal.show(console, section.name, section.findings)
-        if section.remarks:
-            terminal.say(console, "The report lists what the jobs floored, dropped or repaired.", "dim")
     terminal.point_to(console, out / REPORT, moved)
     return {section.name: section.findings for section in sections}
 
@@ -78,32 +76,31 @@ def folder_in(out: Path, name: str) -> Path:
     return out / name
 
 
-def _section(experiment: ExperimentRecord, store: Store) -> Section:
-    from speechgrid_coordinator.statistics.scores import remarks_of
+def _section(experiment: "ExperimentRecord", store: "Store") -> Section:
+    from speechgrid_coordinator.outcome import Outcome, audio_paths
+    from speechgrid_coordinator.report.summarising import findings_of
 
     outcome, findings = experiment.outcome or Outcome([]), findings_of(experiment, store)
-    return Section(
-        experiment.name,
-        experiment.kind,
-        findings,
-        pictures={figure.name: as_png(figure) for figure in findings.figures},
-        audio=outcome.audio,
-        remarks=remarks_of(outcome, store),
-        facts={"counts": outcome.counts, "settings": experiment.settings},
-    )
+    heard = {mistake.recording for mistake in findings.mistakes} | {
+        each.recording for each in findings.alignments
+    }
+    audio = audio_paths(outcome, store, heard)
+    facts = {"counts": outcome.counts, "settings": experiment.settings}
+    return Section(experiment.name, experiment.kind, findings, audio=audio, facts=facts)
 
 
-def _files(section: Section, run: RunRecord) -> dict[str, Content]:
+def _files(section: Section, figures: dict[str, dict[str, bytes]], run: "RunRecord") -> dict[str, Content]:
     provenance = {
         "run": run.id,
         **section.facts,
         "corpora": run.corpora,
-        "notes": section.findings.notes,
-        "remarks": section.remarks,
+        "headline": section.findings.headline,
+        "notes": [*section.findings.failures, *section.findings.notes],
+        "remarks": section.findings.remarks,
         "versions": run.versions,
     }
     return {
-        **files_of(section.findings),
-        **{f"{name}.png": picture for name, picture in section.pictures.items()},
+        **files_of(section.findings, section.name),
+        **{f"{name}.{suffix}": file for name, files in figures.items() for suffix, file in files.items()},
         "settings.json": json.dumps(provenance, indent=2, ensure_ascii=False) + "\n",
     }

@@ -12,10 +12,11 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from speechgrid_coordinator.exhibits.findings import Entry, Findings, Table
+from speechgrid_coordinator.exhibits.findings import Alignment, Entry, Findings, Table, error_kind
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 NARROWEST_NAMES = 12
+MOST_ALIGNMENTS = 3
 
 
 class Column(NamedTuple):
@@ -28,6 +29,8 @@ class Column(NamedTuple):
 def show(console: Console, name: str, findings: Findings) -> None:
     console.print()
     console.rule(_text(name, "bold"), align="left", style="dim")
+    if findings.headline:
+        say(console, " ".join(findings.headline))
     headlines = (table for table in findings.tables if table.headline)
     for caption, tables in groupby(headlines, lambda table: table.caption):
         for table in tables:
@@ -35,8 +38,13 @@ def show(console: Console, name: str, findings: Findings) -> None:
             for grid in _grids(table, console.width):
                 console.print(grid)
         say(console, caption, "dim")
-    for at, note in enumerate(findings.notes):
-        say(console, note if at else f"\n{note}")
+    for alignment in findings.alignments[:MOST_ALIGNMENTS]:
+        say(console, f"\n{alignment.system}, {alignment.recording}: {alignment.summary}", "bold")
+        for line in _aligned(alignment, console.width):
+            console.print(line)
+    for lines, style in ((findings.notes, ""), (findings.failures, "red")):
+        if lines:
+            say(console, "\n" + "\n".join(lines), style)
 
 
 def say(console: Console, text: str, style: str = "") -> None:
@@ -48,6 +56,23 @@ def point_to(console: Console, report: Path, moved: Iterable[Path]) -> None:
     lines = [f"A file of yours was in the way, and is now {file}" for file in moved]
     for line in ["", *lines, f"Tables and figures: {report.parent}", f"Report: {report}"]:
         console.print(_text(line), soft_wrap=True)
+
+
+def _aligned(alignment: Alignment, room: int) -> Iterator[Text]:
+    """As sclite shows it: the reference, the hypothesis and the kind of each error, in columns."""
+    starts = ("REF:", "HYP:", "    ")
+    lines = [Text(start, "dim") for start in starts]
+    for said, heard in alignment.pairs:
+        cells = (said or "***", heard or "***", error_kind(said, heard))
+        width = max(map(cell_len, cells))
+        if cell_len(starts[0]) < lines[0].cell_len > room - width - 1:
+            yield from lines
+            lines = [Text(start, "dim") for start in starts]
+        for line, cell in zip(lines, cells, strict=True):
+            line.append(
+                _text(" " + cell + " " * (width - cell_len(cell)), "not dim red" if cells[2] else "not dim")
+            )
+    yield from lines
 
 
 def _grids(table: Table, room: int) -> Iterator[RichTable]:

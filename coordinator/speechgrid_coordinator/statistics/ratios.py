@@ -66,9 +66,11 @@ class Estimate:
         difference = replace(weighted_sum(self, 1, other, -1), limit=RANGES[self.kind][1])
         if len(difference.units) == len(self.units) + len(other.units):
             return _unpaired(difference, self, other)
-        # At least as many words differ as the units' totals show, and each is a toss of a coin.
+        # McNemar's variance, for the words that differ by the units' totals, or that either has wrong.
         step = max(self.step, other.step)
-        return replace(difference, least_variance=step * max(float(np.abs(difference.parts).sum()), step))
+        of_differing = step * float(np.abs(difference.parts).sum())
+        of_wrong = 2 * (self.least_variance + other.least_variance)
+        return replace(difference, least_variance=max(min(of_differing, of_wrong), step**2))
 
     @cached_property
     def _spread(self) -> tuple[float, float]:
@@ -119,20 +121,26 @@ def ratio(
     names = np.arange(above.shape[1]) if units is None else np.asarray(units)
     totals = below.sum(axis=1, keepdims=True)
     totals[totals == 0] = nan
-    by_draw = (above / totals).sum(axis=1)
+    by_draw = above.sum(axis=1) / totals[:, 0]
     sizes = (below / totals).mean(axis=0)
     inflation, freedom = _small_sample_correction(sizes)
-    influence = inflation * (above - by_draw[:, None] * below) / totals
+    value = float(by_draw.mean())
+    within_draws = (above - by_draw[:, None] * below) / totals
+    between_draws = ((by_draw[:, None] - value) * below / totals).mean(
+        axis=0
+    )  # if draws test different units
+    influence = inflation * (within_draws + between_draws)
 
     step = 0.0 if kind == "mean" else 1 / float(totals.mean())
-    value = float(by_draw.mean())
     least_variance = step * value * (1 - value if kind == "proportion" else 1)
     parts = (above / totals).mean(axis=0)
     return Estimate(by_draw, names, influence, parts, freedom, kind, step, max(least_variance, 0.0))
 
 
 def weighted_sum(first: Estimate, first_weight: float, second: Estimate, second_weight: float) -> Estimate:
-    """Of two estimates with the same draws. Their units may be the same, overlap, or be disjoint."""
+    """Their units may be the same, overlap, or be disjoint. Draws pair in order."""
+    draws = max(len(first.by_draw), len(second.by_draw))
+    first, second = _with_draws(first, draws), _with_draws(second, draws)
     units, places = np.unique(np.concatenate([first.units, second.units]), return_inverse=True)
 
     def by_unit(of_first: np.ndarray, of_second: np.ndarray) -> np.ndarray:
@@ -144,6 +152,7 @@ def weighted_sum(first: Estimate, first_weight: float, second: Estimate, second_
         np.array([by_unit(*rows) for rows in zip(first.influence, second.influence, strict=True)]),
         by_unit(first.parts, second.parts),
         min(first.unit_freedom, second.unit_freedom),
+        least_variance=first_weight**2 * first.least_variance + second_weight**2 * second.least_variance,
     )
 
 
@@ -186,6 +195,14 @@ def _small_sample_correction(sizes: np.ndarray) -> tuple[np.ndarray, float]:
     )
     freedom = min(max(trace**2 / trace_of_square, 1.0), np.count_nonzero(sizes) - 1.0)
     return sqrt(concentration / trace) / (1 - sizes), float(freedom)
+
+
+def _with_draws(estimate: Estimate, draws: int) -> Estimate:
+    """If it has fewer, its mean stands for each."""
+    if len(estimate.by_draw) == draws:
+        return estimate
+    influence = np.tile(estimate.influence.mean(axis=0), (draws, 1))
+    return replace(estimate, by_draw=np.full(draws, estimate.value), influence=influence)
 
 
 def _unpaired(difference: Estimate, *groups: Estimate) -> Estimate:

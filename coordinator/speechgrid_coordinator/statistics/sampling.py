@@ -1,5 +1,6 @@
 """Which units count as independent, and how captions say so."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 FEW = 10  # with fewer units, only large differences can be told
@@ -10,6 +11,7 @@ class Sample(NamedTuple):
 
     unit: str
     size: int
+    speaker: str = ""  # if there is only one
 
     @classmethod
     def of(cls, speakers: int, recordings: int) -> "Sample":
@@ -28,3 +30,23 @@ class Sample(NamedTuple):
                 f"They are over {self.size:,} recordings"
             )
         return text + (", too few to tell any but large differences." if self.size < FEW else ".")
+
+
+def caption_of(samples: Iterable[Sample | None]) -> str:
+    """For a table whose rows may rest on different samples."""
+    known = {Sample(sample.unit, sample.size) for sample in samples if sample}
+    if len(known) < 2:
+        return known.pop().caption if known else ""
+    speakers, recordings = ([s.size for s in known if s.unit == unit] for unit in ("speakers", "recordings"))
+    sentences = []
+    if speakers:
+        fewest, most = min(speakers), max(speakers)
+        number = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+        sentences.append(f"Intervals (95%) and tests are over {number} speakers.")
+        if fewest < FEW:
+            sentences.append(f"Fewer than {FEW} speakers are too few to tell any but large differences.")
+    if recordings:
+        sentences.append(
+            "With one speaker, an interval (95%) is over recordings, and speaks of that speaker alone."
+        )
+    return " ".join(sentences)

@@ -1,187 +1,113 @@
-"""Means over words, with intervals and paired tests that respect speakers, recordings and draws."""
+"""Sums by speaker, which are all that an interval or a test needs of the words."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from math import hypot, prod, sqrt
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from speechgrid_coordinator.statistics.inference import ALPHA, Z, holm, sign_flip_p, t_quantile, wilson
-from speechgrid_coordinator.statistics.units import (
-    FEWEST_FOR_INTERVAL,
-    FEWEST_FOR_TEST,
-    UNITS,
-    coarsest_unit,
-    unit_names,
-)
+from speechgrid_coordinator.statistics.ratios import Estimate, Kind, ratio
+from speechgrid_coordinator.statistics.sampling import Sample
+from speechgrid_coordinator.statistics.scores import compute
 
+Key = tuple[int, str]  # a system's place, and a group of its words
+Values = Callable[[pd.DataFrame], Mapping[str, Any]]  # what each row adds to each sum
 
-class Sums(NamedTuple):
-    """A table of words, reduced as far as any interval or test allows."""
-
-    names: dict[str, np.ndarray]  # each row's unit of each kind
-    totals: dict[str, np.ndarray]  # of each measure, and of the words under "tested"
-    draw: int
-    target: str
-
-
-def unit_sums(
-    words: pd.DataFrame, measures: Mapping[str, np.ndarray], draw: int = 0, target: str = ""
-) -> Sums:
-    names = unit_names(words, enough=FEWEST_FOR_TEST)
-    rows = np.zeros(len(words), dtype=np.int64)
-    for each in names.values():
-        rows = pd.factorize(rows * len(words) + pd.factorize(each)[0])[0]
-    _, first = np.unique(rows, return_index=True)
-    totals = {name: np.bincount(rows, values) for name, values in measures.items()}
-    return Sums(
-        {unit: each[first] for unit, each in names.items()},
-        totals | {"tested": np.bincount(rows)},
-        draw,
-        target,
-    )
+KEY = ["system", "group"]
+# Multiples of this add up without rounding, so no sum depends on the order of the words or on their shards.
+GRAIN = 2.0**-20
 
 
 @dataclass(frozen=True)
-class Mean:
-    """A mean over words, split into what each unit adds to it in each draw."""
-
-    units: np.ndarray  # their names, sorted
-    parts: np.ndarray  # draws × units; a row adds up to that draw's mean
-    sizes: np.ndarray  # each unit's share of the words
-
-    def __sub__(self, other: "Mean") -> "Mean":
-        places, units = pd.factorize(np.concatenate([self.units, other.units]), sort=True)
-        parts = [np.bincount(places, row) for row in np.hstack([self.parts, -other.parts])]
-        return Mean(
-            units, np.array(parts), np.bincount(places, np.concatenate([self.sizes, other.sizes])) / 2
-        )
-
-    @property
-    def value(self) -> float:
-        return float(self.parts.sum(axis=1).mean())
-
-    @cached_property
-    def draw_variance(self) -> float:
-        """What draws add by being better or worse throughout; the units' spread has their scatter."""
-        draws, units = self.parts.shape
-        if min(draws, units) < 2:
-            return 0.0
-        means = self.parts.sum(axis=1)
-        scatter = (self.parts - np.outer(means, self.sizes)).var(axis=0, ddof=1).sum() * units / (units - 1)
-        return max(0.0, float(means.var(ddof=1) - scatter)) / draws
-
-    @property
-    def margin(self) -> float:
-        """Half of the 95% interval, from the spread of the units and that of the draws."""
-        return self._margin(self.draw_variance)
-
-    @property
-    def margin_of_units(self) -> float:
-        return self._margin(0.0)
-
-    def _margin(self, draw_variance: float) -> float:
-        draws, units = self.parts.shape
-        if units < 2:
-            return np.nan
-        residuals = self.parts.mean(axis=0) - self.value * self.sizes
-        unit_variance = float(np.square(residuals).sum()) * units / (units - 1)
-        variance = unit_variance + draw_variance
-        if variance < 1e-24:
-            return 0.0
-        # Satterthwaite's degrees of freedom.
-        doubt = unit_variance**2 / (units - 1) + draw_variance**2 / max(1, draws - 1)
-        return t_quantile(variance**2 / doubt) * sqrt(variance)
-
-    @property
-    def p(self) -> float:
-        """Of a paired difference. The sum is shrunk by as much as the draws add to its spread."""
-        differences = self.parts.mean(axis=0)
-        spread = float(np.square(differences).sum())
-        shrinkage = sqrt(spread / (spread + self.draw_variance)) if spread else 0.0
-        return sign_flip_p(differences, self.value * shrinkage)
-
-
 class Tally:
-    """One system's sums. Draws and targets weigh the same, and a word counts once in all draws."""
+    """One system's sums in each draw and unit."""
 
-    def __init__(self, parts: Iterable[Sums]):
-        parts = list(parts)
-        self.names = {unit: np.concatenate([part.names[unit] for part in parts]) for unit in UNITS}
-        self.totals = {
-            name: np.concatenate([part.totals[name] for part in parts]) for name in parts[0].totals
-        }
-        self.interval_unit = coarsest_unit(self.names, FEWEST_FOR_INTERVAL)
-        self.test_unit = coarsest_unit(self.names, FEWEST_FOR_TEST)
+    sample: Sample
+    units: np.ndarray
+    sums: dict[str, np.ndarray]  # draws × units
 
-        # A trial is one target in one draw. Counts are added up within it before they are weighted,
-        # so that the order of the parts cannot change a rounding.
-        trials = sorted({(part.draw, part.target) for part in parts})
-        place = {trial: at for at, trial in enumerate(trials)}
-        self._trial = np.repeat(
-            [place[p.draw, p.target] for p in parts], [len(p.totals["tested"]) for p in parts]
-        )
-        draws = [draw for draw, _ in trials]
-        _, self._first_trials, targets = np.unique(draws, return_index=True, return_counts=True)
-        self._weights = 1 / (np.bincount(self._trial, self.totals["tested"]) * np.repeat(targets, targets))
-        self.draws, self.targets = len(targets), int(targets.max())
-        self.tested = round(self.totals["tested"].sum() / self.draws)
+    @property
+    def draws(self) -> int:
+        return len(next(iter(self.sums.values())))
 
-    def value(self, measure: str) -> float:
-        return float((np.bincount(self._trial, self.totals[measure]) * self._weights).sum()) / self.draws
+    def total(self, column: str) -> float:
+        """In one draw, on average."""
+        return round(float(self.sums[column].sum()) / self.draws, 6)
 
-    def mean(self, measure: str, unit: str) -> Mean:
-        units, names = pd.factorize(self.names[unit], sort=True)
-        shape = len(self._weights), len(names)
+    def has(self, column: str) -> bool:
+        """Whether every draw has any of it."""
+        return bool(self.sums[column].any(axis=1).all())
 
-        def parts(name: str) -> np.ndarray:
-            counts = np.bincount(self._trial * len(names) + units, self.totals[name], prod(shape))
-            return np.add.reduceat(counts.reshape(shape) * self._weights[:, None], self._first_trials)
-
-        return Mean(names, parts(measure), parts("tested").mean(axis=0))
-
-    def share(self, measure: str, name: str) -> dict[str, float]:
-        """With Wilson's interval for the number of independent words that would be as uncertain."""
-        mean = self.mean(measure, self.interval_unit)
-        share, margin = round(mean.value, 12), mean.margin_of_units
-        worth = share * (1 - share) * (Z / margin) ** 2 if margin > 0 and 0 < share < 1 else self.tested
-        low, high = wilson(share, min(worth, self.tested))
-        if mean.margin > margin:
-            of_draws = sqrt(mean.margin**2 - margin**2)
-            low = max(0.0, share - hypot(share - low, of_draws))
-            high = min(1.0, share + hypot(high - share, of_draws))
-        return {name: share, f"{name}_low": low, f"{name}_high": high}
+    def ratio(self, numerator: str, denominator: str, kind: Kind = "mean") -> Estimate:
+        present = self.sums[denominator].any(axis=0) | self.sums[numerator].any(axis=0)
+        above, below = self.sums[numerator][:, present], self.sums[denominator][:, present]
+        return ratio(above, below, kind, self.units[present])
 
 
-def paired(first: Tally | None, second: Tally | None, measure: str) -> dict[str, Any]:
-    """The first system less the second, on the same words and draws. None stands for missing cells."""
-    if first is None or second is None:
-        return {"missing": True}
-    unit = first.test_unit
-    difference = first.mean(measure, unit) - second.mean(measure, unit)
-    value, margin = round(difference.value, 12) + 0.0, difference.margin
+def tallies(words: dd.DataFrame, values: Values, tested: str) -> dict[Key, Tally]:
+    """A tally for each system and group of a `frame`. The sum named `tested` counts the test words."""
+    sums = _sums(words, values, sole={})
+    speakers = sums[sums[tested] > 0].groupby(KEY)["unit"].agg(["first", "nunique"])
+    sole: dict[Any, Any] = speakers.loc[speakers["nunique"] == 1, "first"].to_dict()
+    if sole:
+        sums = _sums(words, values, sole)
+
+    columns = {str(name): sums[name].to_numpy() for name in sums}
+    places: dict[Any, Any] = sums.groupby(KEY).indices
     return {
-        "first_value": first.value(measure),
-        "second_value": second.value(measure),
-        "difference": value,
-        "difference_low": value - margin,
-        "difference_high": value + margin,
-        "tested": first.tested,
-        "unit": unit,
-        "p": difference.p,
-        "missing": False,
+        (int(key[0]), key[1]): _tally(
+            {name: all_rows[rows] for name, all_rows in columns.items()}, tested, sole.get(key)
+        )
+        for key, rows in places.items()
+        if key in speakers.index
     }
 
 
-def corrected(tests: Sequence[dict[str, Any]], labels: Sequence[str], family: Sequence[str]) -> pd.DataFrame:
-    """A tidy table of `paired` tests, with Holm's correction among those that agree in `family`."""
-    values = ["first_value", "second_value", "difference", "difference_low", "difference_high"]
-    table = pd.DataFrame(tests, columns=[*labels, *values, "tested", "unit", "p", "missing"])
-    families = table["p"].astype(float).groupby([table[column] for column in family])
-    table["p_holm"] = families.transform(lambda p: holm(p.to_numpy()))
-    table["significant"] = table["p_holm"] < ALPHA
-    table["missing"] = table.pop("missing")
-    return table
+def _sums(words: dd.DataFrame, values: Values, sole: Mapping[Key, str]) -> pd.DataFrame:
+    keys = [*KEY, "draw", "target", "unit"]
+    addends = words.map_partitions(partial(_addends, values=values, sole=sole))
+    [sums] = compute(addends.groupby(keys).sum(split_out=1))
+    return pd.DataFrame(sums.sort_index().reset_index())
+
+
+def _addends(words: pd.DataFrame, values: Values, sole: Mapping[Key, str]) -> pd.DataFrame:
+    """`sole` has the test speaker of each key that has only one. That speaker's units are recordings."""
+    unit = words["speaker"]
+    if sole:
+        alone = pd.MultiIndex.from_frame(words[[*KEY, "speaker"]]).isin(
+            [(*key, name) for key, name in sole.items()]
+        )
+        unit = unit.mask(alone, unit + "/" + words["recording"])
+    addends = {
+        name: np.round(np.asarray(each, float) / GRAIN) * GRAIN for name, each in values(words).items()
+    }
+    return words[[*KEY, "draw", "target"]].assign(unit=unit, **addends)
+
+
+def _tally(rows: dict[str, np.ndarray], tested: str, sole: str | None) -> Tally:
+    in_a_tested_draw = np.isin(rows["draw"], rows["draw"][rows[tested] > 0])
+    rows = {name: each[in_a_tested_draw] for name, each in rows.items()}
+    unit, units = pd.factorize(rows["unit"], sort=True)
+    draw, draws = pd.factorize(rows["draw"], sort=True)
+    target, targets = pd.factorize(rows["target"], sort=True)
+
+    # Within a draw, each target weighs the same, however many words it has.
+    trial = draw * len(targets) + target
+    of_trial = np.bincount(trial, rows[tested], len(draws) * len(targets)).reshape(len(draws), -1)
+    mean = of_trial.sum(axis=1) / np.count_nonzero(of_trial, axis=1)
+    weights = np.divide(
+        mean[draw], of_trial[draw, target], out=np.ones(len(draw)), where=of_trial[draw, target] > 0
+    )
+
+    place, shape = draw * len(units) + unit, (len(draws), len(units))
+    sums = {
+        name: np.bincount(place, weights * each, shape[0] * shape[1]).reshape(shape)
+        for name, each in rows.items()
+        if name not in (*KEY, "draw", "target", "unit")
+    }
+    size = int(np.count_nonzero(sums[tested].any(axis=0)))
+    sample = Sample("speakers", size) if sole is None else Sample("recordings", size, sole)
+    return Tally(sample, units, sums)

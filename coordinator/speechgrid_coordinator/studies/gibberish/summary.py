@@ -1,155 +1,171 @@
 """Knittel's Table 1 and Figure 1, with intervals and error rates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from statistics import multimode
 from typing import Any
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from speechgrid_coordinator.exhibits.entries import Row, count, ends, number, percent
-from speechgrid_coordinator.exhibits.findings import Findings, Measure, Mistake, Table
+from speechgrid_coordinator.exhibits.entries import ends
+from speechgrid_coordinator.exhibits.findings import Findings, Mistake
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.statistics.detection import auc_by_word
-from speechgrid_coordinator.statistics.scores import Whole, by_labels, complete, reduce_each, wholes_of
-from speechgrid_coordinator.statistics.units import FEWEST_FOR_INTERVAL, over
-from speechgrid_coordinator.studies.gibberish.bootstrap import MEASURES, ROLES, with_intervals
+from speechgrid_coordinator.statistics.detection import Detection
+from speechgrid_coordinator.statistics.evaluation import Contender, Evaluation, Measure, Metric
+from speechgrid_coordinator.statistics.ratios import Estimate
+from speechgrid_coordinator.statistics.sampling import caption_of
+from speechgrid_coordinator.statistics.scores import (
+    PLACE,
+    ScoreTable,
+    by_labels,
+    first_repetition,
+    frame,
+    reduced,
+    tables_of,
+)
+from speechgrid_coordinator.statistics.tally import Key, Tally, tallies
+from speechgrid_coordinator.studies.gibberish import tables
 from speechgrid_coordinator.studies.gibberish.figures import figure_1
 from speechgrid_shared.store import Store
 
-SETS = {"train": "Train", "dev": "Dev", "test": "Test", "gibberish": "Gibberish"}
+ROLES = ("train", "dev", "test", "gibberish")
+GAPS = {"train_minus_test": ("train", "test"), "test_minus_gibberish": ("test", "gibberish")}
+SCORES = ["train", "test", "gibberish", *GAPS, "eer", "auc"]
+COUNTS = ["train_count", "test_count", "gibberish_count"]
 MISTAKES_A_TASK = 3
+
+
+def _scores(words: pd.DataFrame, detection: Detection | None = None) -> dict[str, Any]:
+    values = detection.values(words) if detection else {}
+    for role in ROLES:
+        has_role = words["role"] == role
+        values |= {role: words["score"].where(has_role, 0), f"{role}_count": has_role}
+    return values
+
+
+def _means(tally: Tally) -> dict[str, Estimate]:
+    return {role: tally.ratio(role, f"{role}_count") for role in ROLES if tally.has(f"{role}_count")}
+
+
+def _evaluate_means(words: dd.DataFrame) -> dict[Key, Evaluation]:
+    return {
+        key: Evaluation(tally.sample, _means(tally))
+        for key, tally in tallies(words, _scores, "test_count").items()
+    }
+
+
+def _evaluate(words: dd.DataFrame) -> dict[Key, Evaluation]:
+    detection = Detection(words, "test", "gibberish")
+    evaluations = {}
+    for key, tally in tallies(words, partial(_scores, detection=detection), "test_count").items():
+        means = _means(tally)
+        gaps = {gap: means[a] - means[b] for gap, (a, b) in GAPS.items() if a in means and b in means}
+        estimates = means | gaps | detection.estimates(key, tally)
+        evaluations[key] = Evaluation(
+            tally.sample, estimates, {count: tally.total(count) for count in COUNTS}
+        )
+    return evaluations
+
+
+METRIC = Metric(
+    [
+        Measure("test_minus_gibberish", "Test − gibberish", percent=False),
+        Measure("test", "Test", percent=False),
+        Measure("gibberish", "Gibberish", percent=False),
+        Measure("eer", "Equal error rate"),
+        Measure("auc", "AUC"),
+    ],
+    {"role": "string", "score": "double"},
+    _evaluate,
+)
 
 
 def summarise(outcome: Outcome, store: Store) -> Findings:
     pick_on, tasks = outcome.details["pick_on"], outcome.details["tasks"]
-    roles = [role for role in SETS if role in (*ROLES, pick_on)]
-    models = by_labels(wholes_of(outcome, store), "task", "mixtures")
+    models = by_labels(tables_of(outcome, store), "task", "states", "mixtures")
+    means = dict(
+        zip(models, METRIC._replace(evaluate=_evaluate_means).of_each([*models.values()], store), strict=True)
+    )
+    roles = [role for role in ROLES if role != "dev" or pick_on == "dev"]
     sweep = pd.DataFrame(
-        reduce_each(list(models.values()), partial(_sweep_row, store=store)),
-        columns=["task", "states", "mixtures", *roles, "missing"],
+        [models[model][0].labels | evaluation.row for model, evaluation in means.items()],
+        columns=["task", "states", "mixtures", *roles, *ends(*roles), "missing"],
     )
-    states = dict(zip(sweep["task"], sweep["states"], strict=True))
-    picked = {task: models.get((task, _best(sweep[sweep["task"] == task], pick_on)), []) for task in states}
-    results = reduce_each(list(picked.values()), partial(_result, store=store))
-    rows = [
-        {"task": task, "states": states[task], **row}
-        | {"words": " ".join(tasks[task]["words"]), "gibberish_words": " ".join(tasks[task]["gibberish"])}
-        for task, (row, _) in zip(picked, results, strict=True)
+
+    states = {task: count for task, count, _ in models}
+    picked = {
+        task: _picked({m: its for m, its in models.items() if m[0] == task}, means, pick_on)
+        for task in states
+    }
+    contenders = [
+        Contender(task, _labels(task, states[task], its, tasks[task]), its, evaluation)
+        for (task, its), evaluation in zip(
+            picked.items(), METRIC.of_each([*picked.values()], store), strict=True
+        )
     ]
-    columns = ["task", "states", "mixtures", *MEASURES, *ends(*MEASURES), "unit"]
-    columns += [*(f"{role}_count" for role in ROLES), "words", "gibberish_words", "missing"]
-    table = pd.DataFrame(rows, columns=columns)
-    intervals = f"95% bootstrap intervals are {over(table['unit'], FEWEST_FOR_INTERVAL)}."
+    rows = [contender.labels | contender.evaluation.row for contender in contenders]
+    columns = ["task", "states", "mixtures", *SCORES, *ends(*SCORES), "unit", *COUNTS]
+    columns += ["mixtures_by_seed", "words", "gibberish_words", "missing"]
+    intervals = caption_of(contender.evaluation.sample for contender in contenders)
+    counts = {task: {table.labels["mixtures"] for table in its} for task, its in picked.items()}
     return Findings(
-        tidy={"table": table, "sweep": sweep},
+        tidy={"table": pd.DataFrame(rows, columns=columns), "sweep": sweep},
         exhibits=[
-            _table_1(rows, pick_on, intervals),
-            _detection(rows, intervals),
-            figure_1(sweep, table, pick_on),
-            _sweep(sweep, roles),
+            tables.table_1(rows, pick_on, intervals),
+            tables.detection(rows, intervals),
+            figure_1(sweep, counts, pick_on),
+            tables.sweep(sweep, roles),
         ],
-        mistakes=[mistake for _, mistakes in results for mistake in mistakes],
+        headline=tables.headline(rows),
+        mistakes=_mistakes(contenders, store),
         mistakes_caption="Each task's test words that its model finds least likely.",
-        systems=picked,
-        measures=[
-            Measure("test", "Test", partial(_score, "test"), share=False),
-            Measure("gibberish", "Gibberish", partial(_score, "gibberish"), share=False),
-            Measure("auc", "AUC", _auc, share=True),
-        ],
+        metric=METRIC,
+        contenders=contenders,
     )
 
 
-def _sweep_row(seeds: Sequence[Whole], store: Store) -> dict[str, Any]:
-    if not complete(seeds):
-        return {**seeds[0].labels, "missing": True}
-    means = [seed.words(store).groupby("role")["score"].mean() for seed in _in_order(seeds)]
-    return {**seeds[0].labels, **pd.DataFrame(means).mean(skipna=False), "missing": False}
+def _picked(
+    models: Mapping[Any, Sequence[ScoreTable]], means: Mapping[Any, Evaluation], pick_on: str
+) -> list[ScoreTable]:
+    """Each seed's best model on its own set: one seed's development speakers are another's test speakers.
+
+    None if any model is missing, for that one might have been the best. Of two that tie, the smaller.
+    """
+    if not all(pick_on in means[model].estimates for model in models):
+        return []
+    from_smallest = sorted(models)
+    best = np.argmax([means[model].estimates[pick_on].by_draw for model in from_smallest], axis=0)
+    return [
+        sorted(models[from_smallest[at]], key=lambda table: table.repetition)[seed]
+        for seed, at in enumerate(best)
+    ]
 
 
-def _best(sweep: pd.DataFrame, pick_on: str) -> int | None:
-    """None if any mixture count is missing, for that one might have been the best."""
-    if sweep["missing"].any():
-        return None
-    return sweep.sort_values([pick_on, "mixtures"], ascending=[False, True])["mixtures"].iloc[0]
+def _labels(
+    task: str, states: int, picked: Sequence[ScoreTable], lists: Mapping[str, list[str]]
+) -> dict[str, Any]:
+    counts = [int(table.labels["mixtures"]) for table in picked]
+    return {
+        "task": task,
+        "states": states,
+        "mixtures": min(multimode(counts), default=np.nan),
+        "mixtures_by_seed": " ".join(map(str, counts)),
+        "words": " ".join(lists["words"]),
+        "gibberish_words": " ".join(lists["gibberish"]),
+    }
 
 
-def _result(seeds: Sequence[Whole], store: Store) -> tuple[dict[str, Any], list[Mistake]]:
-    if not seeds:
-        return {"missing": True}, []
-    labels, words = seeds[0].labels, [seed.words(store) for seed in _in_order(seeds)]
-    counts = {f"{role}_count": np.mean([(seed["role"] == role).sum() for seed in words]) for role in ROLES}
-    worst = words[0][words[0]["role"] == "test"].nsmallest(MISTAKES_A_TASK, "score").to_dict("records")
-    return (
-        {"mixtures": labels["mixtures"], **with_intervals(words), **counts, "missing": False},
-        [Mistake.of(word, f"scores {word['score']:.1f} in {labels['task']}") for word in worst],
-    )
+def _mistakes(contenders: Sequence[Contender], store: Store) -> list[Mistake]:
+    columns = {**METRIC.columns, "start": "double", "end": "double", "word": "string"}
+    words = frame([first_repetition(contender.tables) for contender in contenders], store, columns)
+    return [
+        Mistake.of(word, f"scores {word['score']:.1f} in {contenders[word['system']].name}")
+        for word in reduced(words, _least_likely).to_dict("records")
+    ]
 
 
-def _in_order(seeds: Sequence[Whole]) -> list[Whole]:
-    return sorted(seeds, key=lambda whole: whole.draw)
-
-
-def _score(role: str, words: pd.DataFrame) -> pd.Series:
-    return words.loc[words["role"] == role, "score"]
-
-
-def _auc(words: pd.DataFrame) -> pd.Series:
-    unseen = words[words["role"].isin(("test", "gibberish"))]
-    wanted = (unseen["role"] == "test").to_numpy()
-    if wanted.all() or not wanted.any():
-        return pd.Series([], dtype=float)
-    return pd.Series(auc_by_word(unseen["score"].to_numpy(), wanted), unseen.index)
-
-
-def _table_1(rows: Sequence[Row], pick_on: str, intervals: str) -> Table:
-    picker = "development" if pick_on == "dev" else "test"
-    return Table(
-        "table",
-        "Table 1: task words against gibberish",
-        "Mean log-likelihood a frame, where higher is likelier and a gap of d is a ratio of e^d. Each task "
-        f"has the mixture count that scored best on its {picker} set. {intervals}",
-        ["Task", "Mixtures", "Train", "Test", "Gibberish", "Train − test", "Test − gibberish"],
-        [
-            [
-                row["task"],
-                count(row, "mixtures"),
-                *(number(row, role, interval=False) for role in ROLES),
-                number(row, "train_minus_test"),
-                number(row, "test_minus_gibberish"),
-            ]
-            for row in rows
-        ],
-    )
-
-
-def _detection(rows: Sequence[Row], intervals: str) -> Table:
-    return Table(
-        "detection",
-        "Telling task words from gibberish",
-        "How well a threshold on the score separates the two, in %. At the equal error rate, misses equal "
-        f"false alarms; AUC is the chance that a task word outscores a gibberish word. {intervals}",
-        ["Task", "Words", "Gibberish", "States", "EER", "AUC"],
-        [
-            [
-                *(row[text] for text in ("task", "words", "gibberish_words")),
-                count(row, "states"),
-                *(percent(row, rate) for rate in ("eer", "auc")),
-            ]
-            for row in rows
-        ],
-    )
-
-
-def _sweep(sweep: pd.DataFrame, roles: Sequence[str]) -> Table:
-    return Table(
-        "sweep",
-        "Every mixture count",
-        "Mean log-likelihood a frame of each set of words, as the Gaussians a state grow.",
-        ["Task", "Mixtures", *(SETS[role] for role in roles)],
-        [
-            [row["task"], count(row, "mixtures"), *(number(row, role) for role in roles)]
-            for row in sweep.to_dict("records")
-        ],
-        headline=False,
-    )
+def _least_likely(words: pd.DataFrame) -> pd.DataFrame:
+    tested = words[words["role"] == "test"]
+    return tested.sort_values(["system", "score", *PLACE]).groupby("system").head(MISTAKES_A_TASK)

@@ -13,10 +13,12 @@ LONGEST_WORD = 14
 INCHES_A_LETTER = 0.085
 
 
-def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
-    """`counts` is indexed by word and guess."""
+def confusion_matrix(recogniser: str, confusions: pd.DataFrame) -> Figure:
+    counts = list(
+        zip(confusions["word"], confusions["guess"], confusions["count"].round().astype(int), strict=True)
+    )
     involved: dict[str, int] = {}
-    for (word, guess), count in zip(counts.index, counts, strict=True):
+    for word, guess, count in counts:
         for party in (word, guess):
             involved[party] = involved.get(party, 0) + count * (word != guess)
     shown = min(MOST_WORDS, max(FEWEST_WORDS, sum(map(bool, involved.values()))))
@@ -26,7 +28,7 @@ def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
     cut = len(words) < len(involved)
     places = {word: at for at, word in enumerate(words)}
     matrix = np.zeros((len(words), len(words) + cut), dtype=int)
-    for (word, guess), count in zip(counts.index, counts, strict=True):
+    for word, guess, count in counts:
         if word in places:
             matrix[places[word], places.get(guess, -1)] += count
 
@@ -46,7 +48,7 @@ def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
             right, matrix / matrix.sum(axis=1, keepdims=True).clip(1), errors / errors.max(initial=5)
         )
         colours = np.where(
-            right[..., None], colormaps["Blues"](0.8 * depth), colormaps["Oranges"](0.1 + 0.7 * depth)
+            right[..., None], colormaps["Greys"](0.8 * depth), colormaps["Reds"](0.1 + 0.7 * depth)
         )
         colours[matrix == 0] = (0.975, 0.975, 0.98, 1)
         edges = (np.arange(size + 1) - 0.5 for size in matrix.shape[::-1])
@@ -63,6 +65,6 @@ def confusion_matrix(recogniser: str, counts: pd.Series) -> Figure:
         axes.spines[:].set_visible(False)
 
     scope = f" These are the {len(words)} most confused of {len(involved):,} words." if cut else ""
-    caption = f"How often each word was taken for each other: right in blue, wrong in orange.{scope}"
+    caption = f"How often {recogniser} took each test word for each word. Right answers are grey, errors red."
     name = re.sub(r"\W", "-", f"confusion-{recogniser}")
-    return Figure(name, f"Confusions of {recogniser}", caption, draw, inches)
+    return Figure(name, f"Confusions of {recogniser}", caption + scope, draw, inches)

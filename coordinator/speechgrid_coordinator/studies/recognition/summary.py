@@ -1,142 +1,170 @@
 """Accuracy by recogniser, fold, speaker and word; confusions; and paired tests between recognisers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
+import dask.dataframe as dd
 import pandas as pd
 
 from speechgrid_coordinator.exhibits.entries import ends
 from speechgrid_coordinator.exhibits.findings import Findings
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.statistics import rankings
-from speechgrid_coordinator.statistics.inference import wilson
-from speechgrid_coordinator.statistics.scores import Whole, by_labels, complete, reduce_each, wholes_of
-from speechgrid_coordinator.statistics.tally import Sums, Tally, corrected, paired, unit_sums
+from speechgrid_coordinator.statistics.evaluation import (
+    Contender,
+    Evaluation,
+    Measure,
+    Metric,
+    corrected,
+    difference,
+)
+from speechgrid_coordinator.statistics.ratios import wilson
+from speechgrid_coordinator.statistics.scores import (
+    ScoreTable,
+    by_labels,
+    compute,
+    frame,
+    tables_of,
+    word_pieces,
+)
+from speechgrid_coordinator.statistics.tally import Key, tallies
+from speechgrid_coordinator.studies import rankings
 from speechgrid_coordinator.studies.recognition import tables
 from speechgrid_coordinator.studies.recognition.figures import confusion_matrix
 from speechgrid_shared.store import Store
 
-SHARES = {"top1": "accuracy", "top5": "top5"}
-SCORES = ["tested", *SHARES.values(), *ends(*SHARES.values())]
+SHARES = {"accuracy": "top1", "accuracy_unadapted": "top1_unadapted", "top5": "top5"}  # and their sums
+SCORES = ["tested", *SHARES, *ends(*SHARES)]
 
 
-class Fold(NamedTuple):
-    """What is kept of one recogniser's words in one fold."""
+def _evaluate(words: dd.DataFrame) -> dict[Key, Evaluation]:
+    return {
+        key: Evaluation(
+            tally.sample, rankings.accuracies(tally, "accuracy"), {"tested": tally.total("tested")}
+        )
+        for key, tally in tallies(words, rankings.hits, "tested").items()
+    }
 
-    sums: Sums
-    guesses: pd.DataFrame  # a row for each word and guess
-    worst: pd.DataFrame
+
+METRIC = Metric(
+    [Measure("accuracy", "Accuracy"), Measure("top5", "Top-5 accuracy")], rankings.RANKS, _evaluate
+)
 
 
 def summarise(outcome: Outcome, store: Store) -> Findings:
-    wholes = wholes_of(outcome, store)
-    present = [whole for whole in wholes if not whole.missing]
-    folds = dict(zip(present, reduce_each(present, partial(_fold, store=store)), strict=True))
-    chosen = [whole for whole in wholes if whole.labels["chosen"]]
-    systems = {name: group for (name,), group in by_labels(chosen, "recogniser").items()}
-    tallies = {name: _tally(group, folds) for name, group in systems.items()}
-    finished = {name: tally for name, tally in tallies.items() if tally}
-    guesses = {
-        name: pd.concat(folds[whole].guesses for whole in systems[name]).groupby(["word", "guess"]).sum()
-        for name in finished
-    }
+    every_table = tables_of(outcome, store)
+    chosen = [table for table in every_table if table.labels["chosen"]]
+    systems = by_labels(chosen, "recogniser")
+    folds = by_labels(chosen, "recogniser", "fold")
+    swept = by_labels(every_table, "recogniser", "settings") if len(chosen) < len(every_table) else {}
+
+    evaluations = METRIC.of_each([*systems.values(), *folds.values(), *swept.values()], store)
+    contenders = [
+        Contender(name, _labels(its, "all"), its, next(evaluations)) for (name,), its in systems.items()
+    ]
+    fold_rows = [_labels(its, fold) | next(evaluations).row for (_, fold), its in folds.items()]
+    sweep_rows = [
+        its[0].labels | next(evaluations).row | {"chosen": sum(bool(table.labels["chosen"]) for table in its)}
+        for its in swept.values()
+    ]
 
     rows = []
-    for name, group in systems.items():
-        rows += [whole.labels | _scores(_tally([whole], folds)) for whole in group]
-        settings = " | ".join(dict.fromkeys(whole.labels["settings"] for whole in group))
-        rows.append({"recogniser": name, "fold": "all", "settings": settings, **_scores(tallies[name])})
+    for contender in contenders:
+        rows += [row for row in fold_rows if row["recogniser"] == contender.name]
+        rows.append(contender.labels | contender.evaluation.row)
     tidy = {
-        "table": pd.DataFrame(rows, columns=["recogniser", "fold", *SCORES, "unit", "settings", "missing"]),
-        "speakers": _breakdown(
-            "speaker",
-            {
-                name: pd.DataFrame({"speaker": t.names["speakers"], **t.totals})
-                for name, t in finished.items()
-            },
-            systems,
-        ),
-        "words": _breakdown("word", guesses, systems),
-        "confusion": pd.DataFrame(
-            [(name, *pair, n) for name, counts in guesses.items() for pair, n in counts["tested"].items()],
-            columns=["recogniser", "word", "guess", "count"],
-        ),
+        "table": pd.DataFrame(rows, columns=["recogniser", "fold", *SCORES, "unit", "settings", "missing"])
     }
-    if len(systems) > 1:
-        tidy["comparisons"] = _comparisons(tallies)
-    if len(chosen) < len(wholes):
-        tidy["sweep"] = _sweep(wholes, folds)
+    tidy |= _breakdowns(contenders, store)
+    if len(contenders) > 1:
+        tidy["comparisons"] = _comparisons(contenders)
+    if swept:
+        tidy["sweep"] = pd.DataFrame(
+            sweep_rows, columns=["recogniser", "settings", "chosen", *SCORES, "unit", "missing"]
+        )
 
-    best = max(finished, key=lambda name: finished[name].value("top1"), default=None)
+    finished = [contender for contender in contenders if contender.evaluation.sample]
+    finished.sort(key=lambda contender: -contender.evaluation.estimates["accuracy"].value)
+    vocabulary = outcome.counts.get("vocabulary")
+    confusions = tidy["confusion"].groupby("recogniser", sort=False)
     return Findings(
         tidy,
         exhibits=[
-            *tables.overall(tidy),
-            *(confusion_matrix(name, counts["tested"]) for name, counts in guesses.items()),
+            *tables.overall(tidy, finished, vocabulary),
+            *(confusion_matrix(str(name), counts) for name, counts in confusions),
             *tables.details(tidy),
         ],
-        mistakes=rankings.mistakes(pd.concat(folds[whole].worst for whole in systems[best])) if best else [],
-        mistakes_caption=f"The words that {best} ranked lowest.",
-        per_word={"rankings": partial(rankings.labelled_tables, chosen, store)},
-        systems=systems,
-        measures=rankings.MEASURES,
+        headline=tables.headline(tidy, finished, vocabulary),
+        mistakes=rankings.mistakes(finished[0].tables, store) if finished else [],
+        mistakes_caption=f"The words that {finished[0].name} ranked lowest." if finished else "",
+        per_word={"rankings": partial(word_pieces, chosen, store)},
+        metric=METRIC,
+        contenders=contenders,
     )
 
 
-def _fold(whole: Whole, store: Store) -> Fold:
-    words = whole.words(store)
-    hits = rankings.hits(words)
-    guesses = words[["word", "guess"]].assign(**hits, tested=1).groupby(["word", "guess"]).sum()
-    return Fold(unit_sums(words, hits), guesses, rankings.worst(words))
+def _labels(its: Sequence[ScoreTable], fold: str) -> dict[str, Any]:
+    settings = " | ".join(dict.fromkeys(str(table.labels["settings"]) for table in its))
+    return {"recogniser": its[0].labels["recogniser"], "fold": fold, "settings": settings}
 
 
-def _tally(wholes: Sequence[Whole], folds: Mapping[Whole, Fold]) -> Tally | None:
-    return Tally(folds[whole].sums for whole in wholes) if complete(wholes) else None
+def _breakdowns(contenders: Sequence[Contender], store: Store) -> dict[str, pd.DataFrame]:
+    columns = rankings.RANKS | {"word": "string", "guess": "string"}
+    words = frame([contender.tables for contender in contenders], store, columns).map_partitions(_with_hits)
+    counts = ["tested", "tested_unadapted", *SHARES.values()]
+    by_speaker, by_guess = compute(
+        *(
+            words.groupby(["system", *keys])[counts].sum(split_out=1)
+            for keys in (["speaker"], ["word", "guess"])
+        )
+    )
+    draws = pd.Series([len({table.repetition for table in contender.tables}) for contender in contenders])
+    by_speaker, by_guess = (
+        sums.sort_index().div(draws, axis=0, level="system") for sums in (by_speaker, by_guess)
+    )
+    confusion = [(contenders[at].name, *pair, n) for (at, *pair), n in by_guess["tested"].items()]
+    return {
+        "speakers": _breakdown("speaker", by_speaker, contenders),
+        "words": _breakdown("word", by_guess.groupby(["system", "word"]).sum(), contenders),
+        "confusion": pd.DataFrame(confusion, columns=["recogniser", "word", "guess", "count"]),
+    }
 
 
-def _scores(tally: Tally | None) -> dict[str, Any]:
-    if tally is None:
-        return {"missing": True}
-    shares = tally.share("top1", "accuracy") | tally.share("top5", "top5")
-    return {"tested": tally.tested, **shares, "unit": tally.interval_unit, "missing": False}
+def _with_hits(words: pd.DataFrame) -> pd.DataFrame:
+    return words.assign(**rankings.hits(words))
 
 
-def _breakdown(by: str, sums: Mapping[str, pd.DataFrame], recognisers: Mapping[str, object]) -> pd.DataFrame:
+def _breakdown(by: str, sums: pd.DataFrame, contenders: Sequence[Contender]) -> pd.DataFrame:
     """A recogniser with a missing fold has a single row that says so."""
     rows: list[dict[str, Any]] = []
-    for name in recognisers:
-        if name not in sums:
-            rows.append({"recogniser": name, "missing": True})
-            continue
-        totals = sums[name].groupby(by)[["tested", *SHARES]].sum()
-        for key, total in totals.to_dict("index").items():
-            row = {"recogniser": name, by: key, "tested": total["tested"], "missing": False}
-            for measure, column in SHARES.items():
-                row[column] = total[measure] / total["tested"]
-                row.update(zip(ends(column), wilson(row[column], total["tested"]), strict=True))
-            rows.append(row)
+    for total in sums.reset_index().to_dict("records"):
+        row = {"recogniser": contenders[total["system"]].name, by: total[by], "tested": total["tested"]}
+        for share, hits in SHARES.items():
+            if total["tested_unadapted"] or not share.endswith(rankings.UNADAPTED):
+                row[share] = total[hits] / total["tested"]
+                row.update(zip(ends(share), wilson(total[hits], total["tested"]), strict=True))
+        rows.append(row | {"missing": False})
+    rows += [{"recogniser": each.name, "missing": True} for each in contenders if not each.evaluation.sample]
     return pd.DataFrame(rows, columns=["recogniser", by, *SCORES, "missing"])
 
 
-def _comparisons(tallies: Mapping[str, Tally | None]) -> pd.DataFrame:
+def _comparisons(contenders: Sequence[Contender]) -> pd.DataFrame:
+    measures = ["accuracy", "top5"]
+    if any("accuracy_unadapted" in contender.evaluation.estimates for contender in contenders):
+        measures.append("accuracy_unadapted")
     tests = [
-        {
-            "first": first,
-            "second": second,
-            "measure": name,
-            **paired(tallies[first], tallies[second], measure),
-        }
-        for measure, name in SHARES.items()
-        for first, second in combinations(tallies, 2)
+        {"first": first.name, "second": second.name, "measure": measure}
+        | difference(_or_adapted(first.evaluation), _or_adapted(second.evaluation), measure)
+        for measure in measures
+        for first, second in combinations(contenders, 2)
     ]
     return corrected(tests, ["first", "second", "measure"], family=["measure"])
 
 
-def _sweep(wholes: Sequence[Whole], folds: Mapping[Whole, Fold]) -> pd.DataFrame:
-    rows = [
-        group[0].labels | _scores(_tally(group, folds)) | {"chosen": sum(w.labels["chosen"] for w in group)}
-        for group in by_labels(wholes, "recogniser", "settings").values()
-    ]
-    return pd.DataFrame(rows, columns=["recogniser", "settings", "chosen", *SCORES, "unit", "missing"])
+def _or_adapted(evaluation: Evaluation) -> Evaluation:
+    """The accuracy of a recogniser that does not adapt is its unadapted accuracy too."""
+    estimates = evaluation.estimates
+    return Evaluation(
+        evaluation.sample, {name + rankings.UNADAPTED: estimates[name] for name in estimates} | {**estimates}
+    )

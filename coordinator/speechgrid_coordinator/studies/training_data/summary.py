@@ -2,123 +2,170 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from statistics import fmean
 from typing import Any
 
+import dask.dataframe as dd
 import pandas as pd
 
 from speechgrid_coordinator.exhibits.entries import ends
 from speechgrid_coordinator.exhibits.findings import Findings
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.statistics import rankings
-from speechgrid_coordinator.statistics.scores import Whole, complete, grouped, reduce_each, wholes_of
-from speechgrid_coordinator.statistics.tally import Tally, corrected, paired, unit_sums
+from speechgrid_coordinator.statistics.evaluation import (
+    Contender,
+    Evaluation,
+    Measure,
+    Metric,
+    corrected,
+    difference,
+)
+from speechgrid_coordinator.statistics.sampling import caption_of
+from speechgrid_coordinator.statistics.scores import (
+    PLACE,
+    ScoreTable,
+    compute,
+    first_repetition,
+    frame,
+    grouped,
+    reduced,
+    tables_of,
+    word_pieces,
+)
+from speechgrid_coordinator.statistics.tally import Key, Tally, tallies
+from speechgrid_coordinator.studies import rankings
 from speechgrid_coordinator.studies.training_data import figures, tables
-from speechgrid_coordinator.studies.training_data.systems import NONE, Contrast, System, contrasts
+from speechgrid_coordinator.studies.training_data.setups import NONE, Contrast, Setup, contrasts
 from speechgrid_shared.store import Store
 
-# Each tidy column that is a plain mean, and the per-word column behind it.
-MEANS = {"mean_rank": "rank", "patterns": "patterns", "distances": "comparisons"}
-SCORES = [*rankings.PLACES, *MEANS]
+PLACES = ["top1", "top5"]
+SCORES = [*PLACES, "mean_rank", "patterns", "distances"]
+UNADAPTED = ["top1_unadapted", "top5_unadapted", "mean_rank_unadapted"]
+MOST_PLOTTED = 2000  # words in one panel
+PLOTTED = dict.fromkeys(
+    ("start", "end", "rank", "phone_rank", "word_probability", "guess_probability"), "double"
+)
+
+
+def _values(words: pd.DataFrame) -> dict[str, Any]:
+    return rankings.hits(words) | {"patterns": words["patterns"], "distances": words["comparisons"]}
+
+
+def _evaluation(tally: Tally) -> Evaluation:
+    means = ["patterns", "distances", *(f"mean_rank{version}" for version in rankings.versions(tally))]
+    others = {name: tally.total(name) / tally.total("tested") for name in means} | {
+        "tested": tally.total("tested")
+    }
+    return Evaluation(tally.sample, rankings.accuracies(tally, "top1"), others)
+
+
+def _evaluate(words: dd.DataFrame) -> dict[Key, Evaluation]:
+    return {key: _evaluation(tally) for key, tally in tallies(words, _values, "tested").items()}
+
+
+METRIC = Metric(
+    [Measure("top1", "Top-1 accuracy"), Measure("top5", "Top-5 accuracy")],
+    rankings.RANKS | {"patterns": "double", "comparisons": "double"},
+    _evaluate,
+)
 
 
 def summarise(outcome: Outcome, store: Store) -> Findings:
-    wholes = wholes_of(outcome, store)
-    sets = list(
-        dict.fromkeys(w.labels["adaptation"] for w in sorted(wholes, key=lambda w: w.labels["minutes"]))
-    )
-    runs = grouped(wholes, lambda whole: System.of(whole.labels))
+    every_table = tables_of(outcome, store)
+    by_length = sorted(every_table, key=lambda table: table.labels["minutes"])
+    sets = list(dict.fromkeys(str(table.labels["adaptation"]) for table in by_length))
+    runs = grouped(every_table, lambda table: Setup.of(table.labels))
     # The paper's order of rows; within a row, its own decoders first.
-    systems = sorted(
+    setups = sorted(
         runs, key=lambda s: (s.speakers, sets.index(s.adaptation), not s.support, s.recogniser == "phone-hmm")
     )
-    reduced = dict(
-        zip(systems, reduce_each([runs[s] for s in systems], partial(_reduce, store=store)), strict=True)
-    )
-    tallies = {system: tally for system, (tally, _) in reduced.items()}
-    rows = {system: system._asdict() | _scores(runs[system], tallies[system]) for system in systems}
+    contenders = {
+        setup: Contender(setup.name, _labels(setup, runs[setup]), runs[setup], evaluation)
+        for setup, evaluation in zip(
+            setups, METRIC.of_each([runs[setup] for setup in setups], store), strict=True
+        )
+    }
+    rows = {setup: contender.labels | contender.evaluation.row for setup, contender in contenders.items()}
 
     share = outcome.details["shares"][0]
-    main = {system: row for system, row in rows.items() if system.share in (0, share)}
-    columns = [*System._fields, "minutes", *SCORES, *ends(*rankings.PLACES)]
+    main = {setup: row for setup, row in rows.items() if setup.share in (0, share)}
+    columns = [*Setup._fields, "minutes", *SCORES, *UNADAPTED, *ends(*PLACES, *UNADAPTED[:2])]
     columns += ["tested", "draws", "targets", "unit", "missing"]
-    pairs = list(contrasts(systems, [name for name in sets if name != NONE]))
-    tests = _tests(pairs, tallies)
+    pairs = list(contrasts(setups, [name for name in sets if name != NONE]))
+    tests = _tests(pairs, contenders)
     tidy = {
         "table": pd.DataFrame(list(main.values()), columns=columns),
         "shares": pd.DataFrame(list(rows.values()), columns=columns),
-        "draws": pd.DataFrame(
-            [row for _, each in reduced.values() for row in each],
-            columns=[*System._fields, "minutes", "draw", "target", *SCORES, "tested", "missing"],
-        ),
+        "draws": _draws([table for setup in setups for table in runs[setup]], store),
         "comparisons": tests,
     }
     verdicts = {
         (pair.first, pair.second, test["measure"]): test
-        for pair, test in zip(pairs * len(rankings.PLACES), tests.to_dict("records"), strict=True)
+        for pair, test in zip(pairs * len(PLACES), tests.to_dict("records"), strict=True)
     }
 
-    def first_draw(system: System) -> pd.DataFrame | None:
-        chosen = [whole for whole in runs[system] if whole.draw == min(w.draw for w in runs[system])]
-        return pd.concat([whole.words(store) for whole in chosen]) if complete(chosen) else None
+    def plotted(shown: Sequence[Setup]) -> pd.DataFrame:
+        return reduced(frame([first_repetition(runs[setup]) for setup in shown], store, PLOTTED), _thinned)
 
-    finished = [system for system in systems if system.pruning == NONE and tallies[system]]
-    best = max(finished, key=lambda system: rows[system]["top1"], default=None)
-    best_words = first_draw(best) if best else None
+    targets = list(dict.fromkeys(str(table.labels["target"]) for table in every_table))
+    intervals = caption_of(contender.evaluation.sample for contender in contenders.values())
+    context = tables.Context(rows, targets, outcome.details["vocabulary"], intervals)
+    finished = [setup for setup in setups if setup.pruning == NONE and not rows[setup]["missing"]]
+    best = max(finished, key=lambda setup: rows[setup]["top1"], default=None)
     return Findings(
         tidy,
         exhibits=[
-            *tables.all_tables(main, verdicts, share),
-            *figures.curves(rows),
-            *figures.of_the_paper(systems, first_draw, outcome.details["vocabulary"]),
+            *tables.all_tables(main, verdicts, share, context),
+            *figures.curves(rows, context),
+            *figures.of_the_paper(setups, plotted, context),
         ],
-        mistakes=[] if best_words is None else rankings.mistakes(best_words),
+        headline=tables.headline(best, verdicts, context) if best else [],
+        mistakes=rankings.mistakes(runs[best], store) if best else [],
         mistakes_caption=f"The words that the best unpruned system ranked lowest: {best and best.name}.",
-        per_word={"rankings": partial(rankings.labelled_tables, wholes, store)},
-        systems={system.name: runs[system] for system in main},
-        measures=rankings.MEASURES,
+        per_word={"rankings": partial(word_pieces, every_table, store)},
+        metric=METRIC,
+        contenders=[contenders[setup] for setup in main],
     )
 
 
-def _reduce(runs: Sequence[Whole], store: Store) -> tuple[Tally | None, list[dict[str, Any]]]:
-    """A system's tally, if none of its draws and targets is missing, and a row for each of those."""
-    parts, rows = [], []
-    for whole in runs:
-        rows.append(whole.labels | {"missing": whole.missing})
-        if not whole.missing:
-            words = whole.words(store)
-            measures = rankings.hits(words) | {
-                name: words[column].to_numpy() for name, column in MEANS.items()
-            }
-            parts.append(unit_sums(words, measures, whole.draw, whole.labels["target"]))
-            rows[-1] |= {name: values.mean() for name, values in measures.items()} | {"tested": len(words)}
-    return Tally(parts) if complete(runs) else None, rows
-
-
-def _scores(runs: Sequence[Whole], tally: Tally | None) -> dict[str, Any]:
-    minutes = sum(sorted(whole.labels["minutes"] for whole in runs)) / len(runs)
-    if tally is None:
-        return {"minutes": minutes, "missing": True}
-    return {
-        "minutes": minutes,
-        **tally.share("top1", "top1"),
-        **tally.share("top5", "top5"),
-        **{name: round(tally.value(name), 6) for name in MEANS},
-        "tested": tally.tested,
-        "draws": tally.draws,
-        "targets": tally.targets,
-        "unit": tally.interval_unit,
-        "missing": False,
+def _labels(setup: Setup, its: Sequence[ScoreTable]) -> dict[str, Any]:
+    return setup._asdict() | {
+        "minutes": fmean(float(table.labels["minutes"]) for table in its),
+        "draws": len({table.repetition for table in its}),
+        "targets": len({table.labels["target"] for table in its}),
     }
 
 
-def _tests(pairs: Sequence[Contrast], tallies: Mapping[System, Tally | None]) -> pd.DataFrame:
+def _draws(every_table: Sequence[ScoreTable], store: Store) -> pd.DataFrame:
+    """A row for each draw and target."""
+    words = frame([[table] for table in every_table], store, METRIC.columns)
+    [sums] = compute(words.map_partitions(_addends).groupby("system").sum(split_out=1))
+    means = (
+        sums[SCORES].div(sums["tested"], axis=0).join(sums[UNADAPTED].div(sums["tested_unadapted"], axis=0))
+    )
+    labels = pd.DataFrame(
+        [table.labels for table in every_table], columns=[*Setup._fields, "minutes", "draw", "target"]
+    )
+    return labels.join(means).assign(tested=sums["tested"], missing=[table.missing for table in every_table])
+
+
+def _addends(words: pd.DataFrame) -> pd.DataFrame:
+    return words[["system"]].assign(**_values(words))
+
+
+def _thinned(words: pd.DataFrame) -> pd.DataFrame:
+    """A sample of each system's words that does not depend on their shards, in the corpus's order."""
+    lottery = words.assign(ticket=pd.util.hash_pandas_object(words[PLACE], index=False))
+    drawn = lottery.sort_values("ticket").groupby("system").head(MOST_PLOTTED)
+    return drawn.sort_values(["system", *PLACE])
+
+
+def _tests(pairs: Sequence[Contrast], contenders: Mapping[Setup, Contender]) -> pd.DataFrame:
     labels = ["family", "question", "method", "share", "first", "second", "measure"]
     tests = []
-    for measure in rankings.PLACES:
+    for measure in PLACES:
         for family, question, first, second in pairs:
             method = "" if family == "method" else first.method
             named = (family, question, method, first.share, first.name, second.name, measure)
-            tests.append(
-                dict(zip(labels, named, strict=True)) | paired(tallies[first], tallies[second], measure)
-            )
+            test = difference(contenders[first].evaluation, contenders[second].evaluation, measure)
+            tests.append(dict(zip(labels, named, strict=True)) | test)
     return corrected(tests, labels, family=["family", "method", "share", "measure"])

@@ -1,6 +1,6 @@
-"""The systems of Gałka et al.'s Table 1, and which of them are compared."""
+"""The setups of Gałka et al.'s Table 1, and which of them are compared."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ NONE = "none"
 RANDOM = "random"
 
 
-class System(NamedTuple):
+class Setup(NamedTuple):
     support: int
     adaptation: str
     aligned_with: int
@@ -18,7 +18,7 @@ class System(NamedTuple):
     share: float
 
     @classmethod
-    def of(cls, labels: dict[str, Any]) -> "System":
+    def of(cls, labels: Mapping[str, Any]) -> "Setup":
         return cls(*(labels[name] for name in cls._fields))
 
     @property
@@ -43,44 +43,44 @@ class System(NamedTuple):
         return f"{self.scenario}, {self.method}{pruned}"
 
     @property
-    def unpruned(self) -> "System":
+    def unpruned(self) -> "Setup":
         return self._replace(pruning=NONE, share=0.0)
 
 
 class Contrast(NamedTuple):
     family: str  # corrected together
     question: str
-    first: System
-    second: System
+    first: Setup
+    second: Setup
 
 
-def contrasts(systems: Collection[System], sets: list[str]) -> Iterator[Contrast]:
+def contrasts(setups: Collection[Setup], sets: list[str]) -> Iterator[Contrast]:
     """`sets` names the adaptation sets, from the shortest."""
-    known = set(systems)
-    counts = sorted({system.speakers for system in systems})
+    known = set(setups)
+    counts = sorted({setup.speakers for setup in setups})
     fewer = {more: less for less, more in pairwise(counts)}
     shorter = {more: less for less, more in pairwise(sets)}
 
-    def rivals(system: System) -> Iterator[tuple[str, str, System]]:
-        adapted = system.adaptation != NONE
-        if system.pruning != NONE:
-            yield "pruning", "Pruning", system.unpruned
-            yield "random", "Formula", system._replace(pruning=RANDOM)
+    def rivals(setup: Setup) -> Iterator[tuple[str, str, Setup]]:
+        adapted = setup.adaptation != NONE
+        if setup.pruning != NONE:
+            yield "pruning", "Pruning", setup.unpruned
+            yield "random", "Formula", setup._replace(pruning=RANDOM)
             return
-        if adapted and system.support:
-            yield "scenario", "Own speech", system._replace(adaptation=NONE, aligned_with=0)
-            yield "scenario", "Other speakers", system._replace(support=0)
-        if system.adaptation in shorter:
-            yield "scenario", "More own speech", system._replace(adaptation=shorter[system.adaptation])
-        if count := fewer.get(system.speakers):
-            rival = system._replace(support=system.support and count, aligned_with=count * adapted)
-            yield "scenario", "More speakers" if system.support else "Aligned by more", rival
+        if adapted and setup.support:
+            yield "scenario", "Own speech", setup._replace(adaptation=NONE, aligned_with=0)
+            yield "scenario", "Other speakers", setup._replace(support=0)
+        if setup.adaptation in shorter:
+            yield "scenario", "More own speech", setup._replace(adaptation=shorter[setup.adaptation])
+        if count := fewer.get(setup.speakers):
+            rival = setup._replace(support=setup.support and count, aligned_with=count * adapted)
+            yield "scenario", "More speakers" if setup.support else "Aligned by more", rival
 
-    for system in systems:
-        for family, question, rival in rivals(system):
-            if rival in known and rival != system:
-                yield Contrast(family, question, system, rival)
-    for first, second in combinations([system for system in systems if system.pruning == NONE], 2):
+    for setup in setups:
+        for family, question, rival in rivals(setup):
+            if rival in known and rival != setup:
+                yield Contrast(family, question, setup, rival)
+    for first, second in combinations([setup for setup in setups if setup.pruning == NONE], 2):
         if first == second._replace(features=first.features):
             yield Contrast("method", "Features", first, second)
         if first == second._replace(recogniser=first.recogniser):

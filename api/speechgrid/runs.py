@@ -45,6 +45,9 @@ class Run(Mapping[str, Results]):
     def __len__(self) -> int:
         return len(self._results)
 
+    def _repr_html_(self) -> str:
+        return "".join(results._repr_html_() for results in self.values())
+
     def __repr__(self) -> str:
         return f"<Run {self.id}: {', '.join(self)}>"
 

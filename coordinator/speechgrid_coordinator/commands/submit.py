@@ -14,6 +14,7 @@ from speechgrid_coordinator.commands import (
     StoreOption,
     WorkersOption,
 )
+from speechgrid_coordinator.commands.report import DaskOption
 
 
 def submit(
@@ -34,6 +35,7 @@ def submit(
         float | None,
         Option(min=1, metavar="SECONDS", help="Fail a job that runs longer. By default there is no limit."),
     ] = None,
+    dask: DaskOption = None,
 ) -> None:
     """Run an experiment file, and write its tables, figures and report.
 
@@ -60,14 +62,14 @@ def submit(
         print(grid.dry_run(plans(checked, opened), opened, options))
     elif detach:
         grid.check(plans(checked, opened), opened, options)
-        given = {"out": out, "store": opened.url, "workers": workers, "time-limit": time_limit}
+        given = {"out": out, "store": opened.url, "workers": workers, "time-limit": time_limit, "dask": dask}
         arguments = ["submit", *(f"--{name}={value}" for name, value in given.items() if value)]
         arguments += [f"--only={name}" for name in only or ()]
         arguments += ["--fail-fast"] if fail_fast else []
         grid.detach([*arguments, "--", str(file)], options, opened, out / f"{options.run_id}.log")
     else:
         record, finished = run(checked, opened, options)
-        found = publish(record, opened, out)
+        found = publish(record, opened, out, dask=dask)
         print(f"The store {opened.url} holds {opened.size() / 1e6:,.1f} MB.")
         if finished.failed or not all(findings.complete for findings in found.values()):
             raise Exit(1)

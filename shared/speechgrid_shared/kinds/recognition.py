@@ -18,6 +18,7 @@ class Rank(SystemJob, frozen=True):
     speech: Speech
     vocabulary: Input  # a lexicon, whose pronunciations may be none
     labelled: Speech | None = None  # of the same speakers, to adapt to
+    adapts: bool = False  # also give the rank without adaptation
     costs: bool = False  # also give the columns that set a GMM-HMM beside the pattern recognisers
 
 

@@ -29,7 +29,6 @@ from speechgrid_worker.models.decoders import Decoder, Dtw, Mwld, frame_fits
 from speechgrid_worker.models.patterns import FAR, THIRDS, Patterns, metric, nearest
 from speechgrid_worker.models.sequences import Sequences, bounds_of, rows_of
 from speechgrid_worker.models.usefulness import learn, survivors
-from speechgrid_worker.systems.base import Ranking
 from speechgrid_worker.systems.confidence import softened
 
 BLOCK_CELLS = 1 << 17  # models times frames in one search, which bounds its memory
@@ -137,7 +136,8 @@ def decode(job: DecodePatterns, store: Store) -> Result:
     scores = decoder.nats * decoder.scores(hypotheses)
     return ranked(
         tested,
-        Ranking(scores, scores, softened(scores)),
+        scores,
+        softened(scores),
         vocabulary,
         phone_rank=[
             decoder.phone_rank(steps, column[word], phones)

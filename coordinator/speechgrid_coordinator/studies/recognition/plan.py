@@ -129,13 +129,16 @@ class _Bench:
 
         words, rankings = self.frames(candidate.features, "words"), []
         tested, adapting = (fold.summary.held_out[role] for role in ("test", "adapt"))
+        adapts = bool(adapting or recogniser.unlabelled_uses(candidate.features))
         for shards in speaker_sets(tested, SET_SECONDS):
             speakers = {speaker for shard in shards for speaker in tested[shard]}
             theirs = [shard for shard in adapting if speakers.intersection(adapting[shard])]
             labelled = words.speech(theirs, self._words(fold, "adapt")) if theirs else None
             speech = words.speech(shards, self._words(fold, "test"))
             seconds = sum(sum(tested[shard].values()) for shard in shards)
-            rank = Rank(recogniser.spec(words.features, lexicon), model, speech, self._ranked, labelled)
+            rank = Rank(
+                recogniser.spec(words.features, lexicon), model, speech, self._ranked, labelled, adapts
+            )
             rankings.append(
                 Job(rank, label=label, cost=recogniser.ranking_cost(seconds, len(self._vocabulary)))
             )

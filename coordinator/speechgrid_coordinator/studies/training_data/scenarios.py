@@ -195,7 +195,9 @@ class Scenarios:
             else:
                 model = trained(GuidedPhoneHmm(), frames, self.dictionary.spoken, label, start=model)
         system = PhoneHmm().spec(self.features, self.dictionary.spoken)
-        rank = Rank(system, model, self._test_words, self.dictionary.ranked, labelled, costs=True)
+        rank = Rank(
+            system, model, self._test_words, self.dictionary.ranked, labelled, adapts=True, costs=True
+        )
         return Job(rank, label=label, cost=PhoneHmm().ranking_cost(self.test.seconds, 0))
 
     @cached_property

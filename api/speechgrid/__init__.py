@@ -3,6 +3,7 @@
 >>> import speechgrid
 >>> run = speechgrid.run("experiments.yaml")
 >>> run["common-words"].table
+>>> speechgrid.score("reference.txt", "hypotheses.txt").table
 """
 
 from importlib import import_module
@@ -12,14 +13,17 @@ if TYPE_CHECKING:
     from speechgrid.model import Model
     from speechgrid.results import Results
     from speechgrid.runs import Run, open_run, run
+    from speechgrid.scoring import Scores, score
     from speechgrid_shared.errors import InputError
 
-__all__ = ["InputError", "Model", "Results", "Run", "open_run", "run"]
+__all__ = ["InputError", "Model", "Results", "Run", "Scores", "open_run", "run", "score"]
 
 _HOMES = {
     "InputError": "speechgrid_shared.errors",
     "Model": "speechgrid.model",
     "Results": "speechgrid.results",
+    "Scores": "speechgrid.scoring",
+    "score": "speechgrid.scoring",
 }
 
 

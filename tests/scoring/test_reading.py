@@ -87,6 +87,7 @@ def test_another_encoding_must_be_named(saved):
         ("x.tsv", 'id\ttext\na-1\t"two\nlines"\n', ":3: has no"),
         ("x.trn", "x (a-1)\ny\n", ":2: expected words and then an id"),
         ("x.trn", "{ x / y (a-1)\n", ":1: has a { with no }"),
+        ("x.trn", "{ x / } y (a-1)\n", ":1: has an empty alternative"),
         ("x.ctm", "r 1 0.0 0.1 new york\n", ":1: expected recording"),
         ("x.ctm", "r 1 * * <ALT>\n", ":1: <ALT> is out of place"),
         ("x.stm", "r 1 s 2.0 1.0 x\n", ":1: ends before it starts"),

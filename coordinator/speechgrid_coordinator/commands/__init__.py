@@ -13,6 +13,7 @@ COMMANDS = {
     "inspect": "inspect",
     "init": "init",
     "submit": "submit",
+    "score": "score",
     "report": "report",
     "compare": "compare",
     "align": "align",

@@ -132,6 +132,8 @@ def parse_markup(text: str, path: Path, line: int) -> Text:
             groups.append([[]])
         elif piece == "}" and len(groups) > 1:
             closed = Alternatives(tuple(map(_phrases, groups.pop())))
+            if not all(closed.choices):
+                raise InputError("has an empty alternative; write @ for no word", path, line)
             groups[-1][-1].append(closed)
         elif piece == "}":
             raise InputError("has a } with no { before it", path, line)
@@ -149,7 +151,7 @@ def parse_markup(text: str, path: Path, line: int) -> Text:
 def _word(token: str) -> str | Deletable | Alternatives:
     if not MARKUP.search(token):
         return token
-    word = re.split(r"(?<!\\);", token)[0].replace("\\", "")  # tags follow a semicolon
+    word = re.split(r"(?<!\\);", token)[0].replace("\\", "") or token  # tags follow a semicolon
     word = word.removesuffix("*") or word
     if word == "@":
         return NO_WORD

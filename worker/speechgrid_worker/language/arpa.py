@@ -5,12 +5,13 @@ import math
 import re
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from speechgrid_shared.errors import InputError
+from speechgrid_worker.language.editing import respelt
 from speechgrid_worker.language.ngrams import END, LOG_ZERO, MARKERS, LanguageModel
 from speechgrid_worker.language.tables import Table, trie_of
 
@@ -19,12 +20,14 @@ ROUNDING = 1e-3  # by which a toolkit's log probability of a certain word may pa
 COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d+)", re.IGNORECASE)
 
 
-def read_arpa(path: Path) -> LanguageModel:
+def read_arpa(path: Path, spell: Callable[[str], str] = str) -> LanguageModel:
+    """`spell` gives each word as the corpus would write it."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            return _Reader(path, enumerate(file, 1)).model()
+            model = _Reader(path, enumerate(file, 1)).model()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot be read: {error}", path) from None
+    return respelt(model, spell)
 
 
 class _Reader:

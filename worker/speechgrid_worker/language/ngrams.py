@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.compiled import kernel
@@ -18,6 +19,10 @@ MARKERS = ("<s>", "</s>", "<unk>")  # the first words of every vocabulary
 START, END, UNKNOWN = range(len(MARKERS))
 ROOT = 0
 LOG_ZERO = -99 * float(np.log(10))  # as ARPA files write it
+
+# For what kernels call with tuples of arrays. It cannot allocate, and so counts no references to them,
+# which would take most of its time.
+subroutine = register_jitable(_nrt=False, fastmath=True, error_model="numpy")
 
 
 class Trie(NamedTuple):
@@ -41,6 +46,16 @@ class Trie(NamedTuple):
         )
         _link_suffixes(trie)
         return trie
+
+    def take(self, kept: np.ndarray) -> "Trie":
+        """With the nodes of a mask, which holds the parent and the word of each. Words are renumbered."""
+        numbers, nodes = kept.cumsum() - 1, np.flatnonzero(kept)[1:]
+        return Trie.of(
+            numbers[self.parents()[nodes]],
+            numbers[1 + self.word[nodes]] - 1,
+            self.log_prob[nodes],
+            self.backoff[nodes],
+        )
 
     def parents(self) -> np.ndarray:
         """The root is its own parent."""
@@ -89,17 +104,20 @@ class LanguageModel:
         """How many n-grams there are of each order."""
         return [level.stop - level.start for level in self.trie.levels()]
 
+    def numbers(self, words: Iterable[str]) -> np.ndarray:
+        """A word out of the vocabulary is <unk>."""
+        return np.array([self.index.get(word, UNKNOWN) for word in words], np.int32)
+
     def log_probs(self, sentence: Sequence[str]) -> np.ndarray:
-        """Of each word, and then of the sentence's end. A word out of the vocabulary is <unk>."""
-        numbers = [*(self.index.get(word, UNKNOWN) for word in sentence), END]
-        return _log_probs(self.trie, np.array(numbers, np.int32))
+        """Of each word, and then of the sentence's end."""
+        return _log_probs(self.trie, np.append(self.numbers(sentence), END))
 
 
 def vocabulary_of(words: Iterable[str]) -> list[str]:
     return [*MARKERS, *sorted(set(words).difference(MARKERS))]
 
 
-@kernel
+@subroutine
 def lower_bound(values: np.ndarray, first: int, last: int, value: int) -> int:
     """The first place in the sorted values[first:last] that holds at least `value`."""
     while first < last:
@@ -111,7 +129,7 @@ def lower_bound(values: np.ndarray, first: int, last: int, value: int) -> int:
     return first
 
 
-@kernel
+@subroutine
 def look_up(trie: Trie, history: int, word: int) -> tuple[float, int]:
     """The word's log probability, and the longest n-gram that ends with it."""
     backoff = 0.0
@@ -125,7 +143,7 @@ def look_up(trie: Trie, history: int, word: int) -> tuple[float, int]:
     return backoff + trie.log_prob[1 + word], 1 + word
 
 
-@kernel
+@subroutine
 def advance(trie: Trie, history: int, word: int) -> tuple[float, int]:
     """The word's log probability, and the shortest history, of one word at least, that predicts the rest."""
     log_prob, node = look_up(trie, history, word)

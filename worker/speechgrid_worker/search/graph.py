@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from speechgrid_worker.compiled import IMPOSSIBLE, kernel
-from speechgrid_worker.language.ngrams import ROOT, LanguageModel, Trie, advance, lower_bound
+from speechgrid_worker.language.ngrams import ROOT, LanguageModel, Trie, advance, lower_bound, subroutine
 from speechgrid_worker.models.sequences import bounds_of, rows_of
 from speechgrid_worker.search.network import (
     HEAD,
@@ -115,7 +115,7 @@ def _successors(trie: Trie, word: np.ndarray, log_prob: np.ndarray) -> tuple[np.
     return bounds_of(counts)[trie.children - 1].astype(np.int32), successor[order], total[order]
 
 
-@kernel
+@subroutine
 def _best_successor(network: Network, words: Words, history: int, place: int) -> float:
     """Among the history's own n-grams for the words that the place leads to."""
     best, end = IMPOSSIBLE, words.bounds[history + 1]
@@ -137,7 +137,7 @@ def _fill_unigram_look_ahead(network: Network, words: Words) -> None:
         words.unigram_look_ahead[place] = _best_successor(network, words, ROOT, place)
 
 
-@kernel
+@subroutine
 def _look_ahead(
     network: Network, words: Words, trie: Trie, history: int, place: int
 ) -> tuple[int, float, float]:
@@ -159,7 +159,7 @@ def _look_ahead(
     return kept, paid, max(best, backoff + words.unigram_look_ahead[place]) - paid
 
 
-@kernel
+@subroutine
 def node_of(expansion: Expansion, history: int, place: int, part: int, look_ahead: float) -> int:
     """Find a node, or make it."""
     nodes, table = expansion.nodes, expansion.table
@@ -176,7 +176,7 @@ def node_of(expansion: Expansion, history: int, place: int, part: int, look_ahea
     return table[slot]
 
 
-@kernel
+@subroutine
 def expand(
     expansion: Expansion, network: Network, words: Words, trie: Trie, penalty: float, number: int
 ) -> bool:

@@ -136,7 +136,7 @@ def _combine(first: float, second: float, summed: bool) -> float:
 
 
 def _confidences(arcs: Arcs, starts: np.ndarray, posteriors: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """On a line that has every frame of one word after every frame of another, add up the arcs' posteriors."""
+    """Add up the arcs' posteriors along one line, on which each word has its own copy of the frames."""
     if not len(chosen):
         return np.empty(0)
     offsets = arcs.word.astype(np.int64) * (int(arcs.word_end.max()) + 1)

@@ -4,16 +4,26 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from speechgrid_shared.errors import InputError
 from speechgrid_worker.compiled import kernel
 from speechgrid_worker.language.ngrams import END, START, Trie, advance
-from speechgrid_worker.search.graph import EMPTY, Expansion, Graph, node_of
+from speechgrid_worker.search.graph import UNMADE, Expansion, Graph, node_of
 from speechgrid_worker.search.lattice import Lattice
-from speechgrid_worker.search.network import HEAD, JUNCTION, LEAF, NO_PRONUNCIATION, NO_STATE, PAUSE_JUNCTION
+from speechgrid_worker.search.network import (
+    HEAD,
+    JUNCTION,
+    NO_PRONUNCIATION,
+    NO_STATE,
+    PAUSE_JUNCTION,
+    Network,
+)
+from speechgrid_worker.search.outlook import outlook, state_pairs, windows
 from speechgrid_worker.search.tokens import PROGRESS, TOKEN, TRACE, WIDEST, Search, Settings, pass_tokens
 from speechgrid_worker.search.traces import keep_useful, lattice_of
 
 # Room for each token of `max_active`. A frame that needs more than half of any is pruned harder.
-TOKENS, TRACES, NODES = 10, 100, 800
+TOKENS, TRACES, ARCS = 10, 100, 800
+LEAST_ROOM = 1000  # tokens
 START_JUNCTION = -1  # sorts before every other
 
 
@@ -21,33 +31,43 @@ class Decoder:
     """Keep one for many recordings, since it remembers the part of the graph that it has expanded."""
 
     def __init__(self, graph: Graph, settings: Settings):
-        self.graph = graph
-        self.settings = Settings(*map(float, settings[:4]), *map(int, settings[4:]))  # one compiled form
+        self.graph, network = graph, graph.network
+        # Each setting gets its default's type, since other types would compile the search again.
+        self.settings = Settings(
+            *(type(usual)(given) for usual, given in zip(Settings(), settings, strict=True))
+        )
+        if min(settings.lm_weight, settings.beam, settings.lattice_beam, settings.max_active) <= 0:
+            raise InputError("lm_weight, beam, lattice_beam and max_active must be above zero")
         leaving = np.clip(graph.hmms.leaving, 1e-6, 1 - 1e-6)
         self._transitions = np.log(np.column_stack([np.append(1 - leaving, 1), np.append(leaving, 1)]))
-        self._expansion = Expansion.empty(NODES * settings.max_active)
-        tokens, spare = np.empty((2, TOKENS * settings.max_active), TOKEN)
-        traces = np.empty(TRACES * settings.max_active, TRACE)
-        self._search = Search(tokens, spare, traces, np.zeros(1, PROGRESS))
-        self._junctions = int(np.flatnonzero(graph.network.part == JUNCTION)[-1]) + 1
-        pauses = graph.network.target == PAUSE_JUNCTION
-        self._may_end = np.zeros(len(graph.network.part), bool)
-        self._may_end[np.searchsorted(graph.network.links, np.flatnonzero(pauses), "right") - 1] = True
+        self._pairs = state_pairs(network, len(leaving))
+        self._junctions = int(np.flatnonzero(network.part == JUNCTION)[-1]) + 1
+        sources = np.arange(len(network.part)).repeat(np.diff(network.links))
+        self._may_end = np.zeros(len(network.part), bool)
+        self._may_end[sources[network.target == PAUSE_JUNCTION]] = True
+
+        room = max(self.settings.max_active, LEAST_ROOM)
+        self._expansion = Expansion.empty(ARCS * room, TOKENS * room)
+        tokens, candidates = np.empty((2, TOKENS * room), TOKEN)
+        self._search = Search(tokens, candidates, np.empty(TRACES * room, TRACE), np.zeros(1, PROGRESS))
 
     def decode(self, blocks: Iterable[np.ndarray]) -> Lattice:
         """Each block has a row for each frame, with the log-likelihood of each state."""
-        graph, settings = self.graph, self.settings
-        model = graph.network, graph.words, graph.language_model.trie, self._transitions
+        settings = self.settings
         self._begin()
-        for block in blocks:
-            remaining = self._checked(block)
-            while len(remaining):
-                self._make_room()
-                taken = pass_tokens(self._search, self._expansion, *model, settings, remaining)
-                remaining = remaining[taken:]
-        lattice = lattice_of(graph, self._finish())
-        lattice = lattice.rescored(graph.language_model, settings.lm_weight, settings.beam)
+        for window, own in windows(map(self._checked, blocks)):
+            ahead = outlook(window, self._transitions, self._pairs, 1 / settings.lm_weight)
+            self._advance(window[:own], ahead[:own])
+        lattice = lattice_of(self.graph, self._finish())
+        lattice = lattice.rescored(self.graph.language_model, settings.lm_weight, WIDEST * settings.beam)
         return lattice.pruned(settings.lm_weight, settings.insertion_penalty, settings.lattice_beam)
+
+    def _advance(self, log_likelihoods: np.ndarray, ahead: np.ndarray) -> None:
+        model = self.graph.network, self.graph.words, self.graph.language_model.trie, self._transitions
+        while len(ahead):
+            self._make_room()
+            taken = pass_tokens(self._search, self._expansion, *model, self.settings, log_likelihoods, ahead)
+            log_likelihoods, ahead = log_likelihoods[taken:], ahead[taken:]
 
     def _checked(self, block: np.ndarray) -> np.ndarray:
         states = len(self.graph.hmms.leaving)
@@ -68,14 +88,14 @@ class Decoder:
         return self._search.traces[: self._search.progress["traces"][0]]
 
     def _begin(self) -> None:
-        node = node_of(self._expansion, 1 + START, self.graph.network.start, LEAF, 0.0)
+        node = _start_node(self._expansion, self.graph.network)
         self._search.tokens[0] = (node, NO_STATE, 0, 0, 0, NO_PRONUNCIATION, 0)
         self._search.traces[0] = (0, 0, START_JUNCTION, 0, 0, NO_PRONUNCIATION, 0)
-        self._search.progress[0] = (0, 1, 1, 0, WIDEST * self.settings.beam)
+        self._search.progress[0] = (0, 1, 0, 1, 0, WIDEST * self.settings.beam)
 
     def _make_room(self) -> None:
         if 2 * self._expansion.used.max() > len(self._expansion.arcs):
-            _forget(self._expansion, self._tokens)
+            _forget(self._expansion, self.graph.network, self._tokens)
         if 2 * len(self._traces) >= len(self._search.traces):
             ends = self._tokens["trace"].copy()
             self._search.progress["traces"] = self._keep_useful(self._traces, ends, np.zeros(len(ends)))
@@ -115,16 +135,21 @@ class Decoder:
 
 
 @kernel
+def _start_node(expansion: Expansion, network: Network) -> int:
+    return node_of(expansion, network, 1 + START, network.start, 0.0)
+
+
+@kernel
 def _ending(trie: Trie, histories: np.ndarray) -> np.ndarray:
     return np.array([advance(trie, history, END)[0] for history in histories])
 
 
 @kernel
-def _forget(expansion: Expansion, tokens: np.ndarray) -> None:
+def _forget(expansion: Expansion, network: Network, tokens: np.ndarray) -> None:
     """Empty the expansion of all but the tokens' own nodes."""
     kept = np.empty(len(tokens), expansion.nodes.dtype)
     for i in range(len(tokens)):
         kept[i] = expansion.nodes[tokens[i].node]
-    expansion.table[:], expansion.used[:] = EMPTY, 0
+    expansion.table[:], expansion.used[:] = UNMADE, 0
     for i, node in enumerate(kept):
-        tokens[i].node = node_of(expansion, node.history, node.place, node.part, node.look_ahead)
+        tokens[i].node = node_of(expansion, network, node.history, node.place, node.look_ahead)

@@ -27,7 +27,8 @@ from speechgrid_worker.search.network import (
 
 NO_WORD = -1  # the word of a pause
 PAUSE_PROBABILITY = 0.3
-UNEXPANDED = EMPTY = -1
+UNEXPANDED = -1
+UNMADE = 0  # no node has this number
 
 NODE = np.dtype(
     [
@@ -41,7 +42,18 @@ NODE = np.dtype(
     ],
     align=True,
 )
-ARC = np.dtype([("target", "i4"), ("weight", "f4"), ("state", "i4"), ("pronunciation", "i4")], align=True)
+ARC = np.dtype(
+    [
+        ("weight", "f4"),
+        ("state", "i4"),
+        ("pronunciation", "i4"),
+        ("target", "i4"),  # most arcs are never taken, so it is made from the next three when needed
+        ("history", "i4"),
+        ("place", "i4"),
+        ("look_ahead", "f4"),
+    ],
+    align=True,
+)
 
 
 class Pronunciation(NamedTuple):
@@ -100,9 +112,10 @@ class Expansion(NamedTuple):
     used: np.ndarray  # how many nodes, and how many arcs
 
     @classmethod
-    def empty(cls, capacity: int) -> "Expansion":
-        table = np.full(1 << (2 * capacity - 1).bit_length(), EMPTY, np.int32)
-        return cls(np.empty(capacity, NODE), np.empty(capacity, ARC), table, np.zeros(2, np.int64))
+    def empty(cls, arcs: int, tokens: int) -> "Expansion":
+        nodes = 2 + tokens + arcs  # each is the start, was a token's when it was last emptied, or ends an arc
+        table = np.zeros(1 << nodes.bit_length(), np.int32)
+        return cls(np.empty(nodes, NODE), np.empty(arcs, ARC), table, np.zeros(2, np.int64))
 
 
 def _successors(trie: Trie, word: np.ndarray, log_prob: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -160,18 +173,18 @@ def _look_ahead(
 
 
 @subroutine
-def node_of(expansion: Expansion, history: int, place: int, part: int, look_ahead: float) -> int:
+def node_of(expansion: Expansion, network: Network, history: int, place: int, look_ahead: float) -> int:
     """Find a node, or make it."""
     nodes, table = expansion.nodes, expansion.table
     slot = ((history * 0x9E3779B1 + place) * 0x2545F4914F6CDD1D >> 32) & (len(table) - 1)
-    while table[slot] != EMPTY:
+    while table[slot] != UNMADE:
         if nodes[table[slot]].history == history and nodes[table[slot]].place == place:
             return table[slot]
         slot = (slot + 1) & (len(table) - 1)
-    table[slot] = expansion.used[0]
     expansion.used[0] += 1
+    table[slot] = expansion.used[0]
     node = nodes[table[slot]]
-    node.history, node.place, node.part, node.look_ahead = history, place, part, look_ahead
+    node.history, node.place, node.part, node.look_ahead = history, place, network.part[place], look_ahead
     node.first_arc, node.last_arc, node.token = UNEXPANDED, UNEXPANDED, 0
     return table[slot]
 
@@ -179,12 +192,12 @@ def node_of(expansion: Expansion, history: int, place: int, part: int, look_ahea
 @subroutine
 def expand(
     expansion: Expansion, network: Network, words: Words, trie: Trie, penalty: float, number: int
-) -> bool:
+) -> None:
     """Make a node's arcs, if there is room for them."""
     node, arcs = expansion.nodes[number], expansion.arcs
     first, last = network.links[node.place], network.links[node.place + 1]
-    if max(expansion.used[0], expansion.used[1]) + last - first > len(arcs):
-        return False
+    if expansion.used[1] + last - first > len(arcs):
+        return
     node.first_arc = expansion.used[1]
     for link in range(first, last):
         place, pronunciation = network.target[link], network.pronunciation[link]
@@ -205,7 +218,6 @@ def expand(
             arcs[rank] = arcs[rank - 1]
             rank -= 1
         arc = arcs[rank]
-        arc.target = node_of(expansion, history, place, network.part[place], look_ahead)
+        arc.target, arc.history, arc.place, arc.look_ahead = UNMADE, history, place, look_ahead
         arc.weight, arc.state, arc.pronunciation = weight, network.state[place], pronunciation
     node.last_arc = expansion.used[1]
-    return True

@@ -17,7 +17,7 @@ MAX_HOURS = 3
 RATES = range(2000, 384_001)
 DITHER = 2 / 32768  # from peak to peak; audio that never moves by more is silent
 LOUDEST = 2.0**24  # larger samples overflow a power spectrum
-WINDOW = 4096  # frames; a fingerprint is made of four
+WINDOW = 4096  # frames that are looked at in one place
 
 Stretch = tuple[int | None, float, float]  # channel (None mixes them down), start and end in seconds
 
@@ -142,10 +142,12 @@ def _is_silent(audio: Decoder, stretch: Stretch) -> bool:
 
 
 def _fingerprint(audio: Decoder, onset: int) -> str:
-    """The length, and windows from the first sound to the end: recordings may open with the same jingle."""
+    """The length, and windows from the first sound on: recordings may open with the same jingle."""
     digest = hashlib.sha256(str(audio.frames).encode())
-    final = max(audio.frames - WINDOW, onset)
-    for start in sorted({onset + (final - onset) * third // 3 for third in range(4)}):
-        if len(block := audio.glance(start, start + WINDOW)):
+    places = (0, 0.75) if audio.slow_to_seek else (0, 0.25, 0.5, 0.75, 1)
+    spare = audio.frames - onset - WINDOW
+    windows = [(onset + round(spare * place), WINDOW) for place in places]
+    for start, size in windows if spare > len(places) * WINDOW else [(onset, audio.frames - onset)]:
+        if len(block := audio.glance(start, start + size)):
             digest.update((_mono(block, None) + 0.0).tobytes())  # adding zero turns -0.0 into 0.0
     return digest.hexdigest()[:24]

@@ -42,6 +42,7 @@ class Decoder(ABC):
     rate: int
     channels: int
     floating: bool  # whether the file holds floating-point numbers, and so could hold NaN
+    slow_to_seek = False
 
     def __init__(self, near: int):
         self._near = near
@@ -94,7 +95,7 @@ class _Libsndfile(Decoder):
         self._sound, self._file, self._head = sound, file, head
         self.rate, self.channels = sound.samplerate, sound.channels
         self.floating = sound.subtype in ("FLOAT", "DOUBLE")
-        self._ogg = sound.format == "OGG"
+        self.slow_to_seek = self._ogg = sound.format == "OGG"
         super().__init__(NEAR * self.rate if self._ogg or not sound.seekable() else 0)
 
     @property

@@ -30,7 +30,7 @@ from speechgrid_coordinator.corpora.speakers import (
 from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
 
-RATE_SAMPLE = 500  # files
+RATE_SAMPLES = (80, 1000)  # files; the larger is read only if those of the smaller disagree
 LABEL_SAMPLE = 0.3  # of a part
 
 
@@ -88,7 +88,7 @@ def listing(settings: CorpusSettings) -> Listing:
     )
     kept, repeated = once_each(waiting)
 
-    likely = by_file(list(compress(entries, passing)) or kept)
+    likely = by_file(list(compress(entries, map(Filters(settings).accepts, described))) or kept)
     habits = labels.habits(likely)
     if filters:  # which must not change who speaks
         habits = habits._replace(tiers_are_speakers=labels.habits(by_file(entries)).tiers_are_speakers)
@@ -142,8 +142,12 @@ class _Labelling:
 
 
 def _rate(files: Sequence[Sequence[Entry]], corpus: Path) -> int:
-    rates = read_rates((own[0].audio for own in files[:RATE_SAMPLE] if not own[0].fault), corpus)
-    return suitable_rate(rate for rate in rates.values() if isinstance(rate, int))
+    for size in RATE_SAMPLES:
+        found = read_rates((own[0].audio for own in files[:size] if not own[0].fault), corpus)
+        rates = [rate for rate in found.values() if isinstance(rate, int)]
+        if len(set(rates)) == 1 and 2 * len(rates) > size:
+            break
+    return suitable_rate(rates)
 
 
 def _packable(entries: list[Entry]) -> tuple[list[Entry], list[InputError]]:

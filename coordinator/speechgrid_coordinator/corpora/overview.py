@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from speechgrid_coordinator.corpora.checking import LONGEST_WHOLE
-from speechgrid_coordinator.corpora.corpus import Corpus, Lexicon, Utterance
-from speechgrid_coordinator.corpora.dictionary import pronunciations
+from speechgrid_coordinator.corpora.corpus import Lexicon, Utterance
+from speechgrid_coordinator.corpora.dictionary import heard_pronunciations, lexicon_of, read_dictionary
 from speechgrid_coordinator.corpora.layouts import NeedsPattern
 from speechgrid_coordinator.corpora.loading import Survey, survey
 from speechgrid_coordinator.corpora.settings import CorpusSettings, from_options
@@ -50,8 +50,8 @@ def look_over(**options: Any) -> Overview:
         settings, guessed = settings.model_copy(update={"pattern": guess.pattern}), True
         found = survey(settings, digests=False)
     words = Counter(word for utterance in found.utterances for word in utterance.words)
-    corpus = Corpus("", found.layout, found.utterances, encoding=settings.encoding)
-    known = pronunciations(words, [corpus], found.dictionary)
+    dictionaries = [read_dictionary(found.dictionary, settings.encoding)] if found.dictionary else []
+    known = lexicon_of(words, dictionaries, heard_pronunciations(found.utterances))
     return Overview(
         settings, guessed, found, words, known, Counter({w: n for w, n in words.items() if w not in known})
     )
@@ -66,7 +66,7 @@ def describe(overview: Overview) -> str:
         facts |= _speech(found.utterances, found.rate) | _words(overview)
     if found.unused:
         facts["unused audio"] = (
-            f"{len(found.unused):,} files that the layout leaves out, such as {found.unused[0]}"
+            f"files left out by the layout: {len(found.unused):,}, such as {found.unused[0]}"
         )
     problems = overview.problems
     facts["problems"] = str(len(problems) or "none")

@@ -5,7 +5,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -26,7 +26,12 @@ def fold(name: str) -> str:
 
 def stem(path: Path) -> str:
     """The name without its suffix, or without both in a converted copy such as SA1.WAV.wav."""
-    name = unicodedata.normalize("NFC", path.stem)
+    return _stem(path.name)
+
+
+@lru_cache(maxsize=1 << 17)  # every step of a listing asks again
+def _stem(name: str) -> str:
+    name = unicodedata.normalize("NFC", name.rpartition(".")[0] or name)
     return name.rpartition(".")[0] if name.lower().endswith(AUDIO_SUFFIXES) else name
 
 
@@ -68,10 +73,8 @@ class Tree:
         copies: dict[tuple[tuple[str, ...], str], Path] = {}
         for file in self.ending(*AUDIO_SUFFIXES):
             name = stem(file)
-            if len(name) < len(file.stem):
-                copies[file.parts[:-1], name] = (
-                    file  # converted, perhaps because the original will not decode
-                )
+            if name.count(".") < file.name.count(".") - 1:
+                copies[file.parts[:-1], name] = file  # converted, perhaps as the original will not decode
             else:
                 copies.setdefault((file.parts[:-1], name), file)
         return sorted(copies.values(), key=str)

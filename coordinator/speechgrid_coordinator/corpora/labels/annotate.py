@@ -108,6 +108,8 @@ class _Annotator:
     def _with_own_labels(self, entry: Entry) -> list[Entry]:
         try:
             tracks = [] if entry.word_spans else self._tracks(self._own, entry)
+            if not tracks:
+                return [entry]
             return [each if _credible(each, entry) else entry for each in self._apply(entry, tracks)]
         except InputError as error:
             return [entry._replace(fault=entry.fault or error)]

@@ -40,6 +40,12 @@ def pair(audio: Collection[Path], labels: Collection[Path]) -> dict[Path, Path |
 
     paired: dict[Path, Path | InputError] = {}
     for name, namesakes in sounds.items():
+        if (
+            len(namesakes) == len(marks.get(name, ())) == 1
+            and namesakes[0].parts[:-1] == marks[name][0].parts[:-1]
+        ):
+            paired[namesakes[0]] = marks[name][0]  # by far the commonest case
+            continue
         beside = {mark.parts[:-1]: mark for mark in marks.get(name, ())}
         rivals, candidates = defaultdict(list), defaultdict(list)
         for sound in namesakes:

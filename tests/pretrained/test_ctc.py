@@ -17,7 +17,7 @@ ARCHITECTURES = [
     ("hubert", {"feat_proj_layer_norm": False, "conv_bias": True}),
     ("wavlm", {"num_buckets": 32, "max_bucket_distance": 50}),
     ("wavlm", STABLE),
-    ("data2vec-audio", {"num_conv_pos_embeddings": 2}),
+    ("data2vec-audio", {"num_conv_pos_embeddings": 2, "do_stable_layer_norm": True}),
     ("unispeech", {}),
     ("unispeech-sat", STABLE),
 ]

@@ -33,7 +33,10 @@ def test_weak_frames_are_as_exact_as_loud_ones(form):
 
 
 @FORMS
-def test_the_weights_that_a_gpu_takes_are_within_half_a_level(form):
+def test_the_graph_for_a_gpu_restores_the_weights_to_half_a_level(form, monkeypatch):
+    from speechgrid_worker.pretrained import runtime
+
+    monkeypatch.setattr(runtime, "GPU", runtime.provider())
     weight = np.random.default_rng(0).uniform(-1, 1, (8, 64)).astype(np.float32)
     weight[0] = 0
-    np.testing.assert_allclose(quantisation.dequantised(*form(weight)), weight, atol=0.5 / 127)
+    np.testing.assert_allclose(product(form, np.eye(64, dtype=np.float32), weight).T, weight, atol=0.5 / 127)

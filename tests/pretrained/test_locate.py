@@ -84,6 +84,14 @@ def test_a_missing_file_is_named(folder, name):
         check(folder, "transcription")
 
 
+def test_a_vocabulary_without_its_blank_is_refused(folder):
+    (folder / "vocab.json").write_text('{"|": 0, "a": 1, "[PAD]": 2}')
+    with pytest.raises(InputError, match="has no blank"):
+        check(folder, "transcription")
+    (folder / "tokenizer_config.json").write_text('{"pad_token": {"content": "[PAD]"}}')
+    assert check(folder, "transcription").tokens == [" ", "a", ""]
+
+
 def test_damaged_weights_and_mistyped_folders_are_named(folder, pretrained_extra):
     with pytest.raises(InputError, match=r"model\.safetensors: is damaged"):
         convert(folder, "transcription")

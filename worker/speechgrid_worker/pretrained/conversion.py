@@ -71,7 +71,7 @@ def _weights(
 def _places(folder: Path, description: Description) -> dict[str, tuple[Path, str]]:
     """The file and the saved name of each weight that the purpose needs."""
     adapters = [folder / adapter_name(description.adapter)] if description.adapter else []
-    places = {}
+    places: dict[str, tuple[Path, str]] = {}
     for file in weight_files(folder) + adapters:
         with _opened(file) as tensors:
             places |= {PREFIX.sub("", name): (file, name) for name in tensors.offset_keys()}

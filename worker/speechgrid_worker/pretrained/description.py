@@ -9,7 +9,7 @@ import msgspec
 from speechgrid_shared.errors import InputError, none_of
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.pretrained.files import adapter_name, read_json
-from speechgrid_worker.pretrained.vocabulary import ctc_tokens, language_token, token_list
+from speechgrid_worker.pretrained.vocabulary import ctc_tokens, language_token, whisper_tokens
 
 Purpose = Literal["transcription", "embedding"]
 Precision = Literal["int8", "float32"]
@@ -30,9 +30,13 @@ class Wav2Vec2Config(msgspec.Struct):
     num_conv_pos_embeddings: int
     num_hidden_layers: int
     do_stable_layer_norm: bool = False
-    feat_extract_norm: Literal["group", "layer"] = "layer"  # data2vec has no such key
+    feat_extract_norm: Literal["group", "layer"] = "group"
     layer_norm_eps: float = 1e-5
     max_bucket_distance: int = 800
+
+    def __post_init__(self) -> None:
+        if self.model_type == "data2vec-audio":  # it has one form, whatever these keys say
+            self.do_stable_layer_norm, self.feat_extract_norm = False, "layer"
 
 
 class WhisperConfig(msgspec.Struct):
@@ -115,7 +119,7 @@ def check(
     if purpose == "embedding":
         return description
     if description.whisper:
-        description.tokens = token_list(folder)
+        description.tokens = whisper_tokens(folder)
         if language:
             language_token(description.tokens, language)
     elif _has_ctc_layer(read_json(folder / "config.json")):

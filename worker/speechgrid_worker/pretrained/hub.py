@@ -59,7 +59,7 @@ def _download(name: str, language: str | None) -> Path:
         cause = "is not a folder, and Hugging Face has no public model of that name"
     except OSError as error:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        cause = f"is not a folder or in the Hugging Face cache, and could not be fetched: {reason}"
+        cause = f"is not a folder or in the Hugging Face cache; check its name and the network ({reason})"
     raise InputError(f"the model '{name}' {cause}")
 
 

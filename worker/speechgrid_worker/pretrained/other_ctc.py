@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
@@ -32,7 +33,7 @@ class OtherCtc:
         self.window = round(SHORTEST_SECONDS * self._rate)
 
     def _load(self, folder: str, adapter: str | None) -> None:
-        safely = {"local_files_only": True, "trust_remote_code": False}
+        safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             self._front_end = transformers.AutoFeatureExtractor.from_pretrained(folder, **safely)
             model, report = transformers.AutoModelForCTC.from_pretrained(

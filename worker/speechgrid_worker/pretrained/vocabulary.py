@@ -36,8 +36,11 @@ def ctc_tokens(folder: Path, language: str | None) -> list[str]:
         token = settings.get(role) or default
         return token["content"] if isinstance(token, dict) else token
 
-    silent = {special("pad_token", "<pad>"), special("bos_token", "<s>"), special("eos_token", "</s>")}
-    silent.add("<blank>")
+    tokens = token_list(folder, language)
+    blank = special("pad_token", "<pad>")
+    if blank not in tokens:
+        raise InputError(f"has no blank: tokenizer_config.json's pad_token, {blank}, is not a token", folder)
+    silent = {blank, "<blank>", special("bos_token", "<s>"), special("eos_token", "</s>")}
     delimiter = special("word_delimiter_token", "|")
     phonemes = "Phoneme" in settings.get("tokenizer_class", "")  # each is then scored as a word
 
@@ -49,7 +52,14 @@ def ctc_tokens(folder: Path, language: str | None) -> list[str]:
         text = token.lower() if settings.get("do_lower_case") else token
         return f" {text}" if phonemes else text.replace("▁", " ")  # SentencePiece's mark of a new word
 
-    return [text_of(token) for token in token_list(folder, language)]
+    return [text_of(token) for token in tokens]
+
+
+def whisper_tokens(folder: Path) -> list[str]:
+    tokens = token_list(folder)
+    if "<|notimestamps|>" not in tokens:
+        raise InputError("lacks Whisper's special tokens; save the model's tokenizer beside it", folder)
+    return tokens
 
 
 def whisper_languages(tokens: list[str]) -> dict[str, int]:

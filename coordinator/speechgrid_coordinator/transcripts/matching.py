@@ -33,6 +33,8 @@ def match(
     """`stretches` places every id in a recording, for a CTM. Without it, each id is a whole recording."""
     if hypotheses.timed and stretches:
         texts, unmatched = _dealt(hypotheses, [*stretches.items(), *((None, each) for each in ignored)])
+    elif hypotheses.texts.keys() <= set(ids):
+        texts, unmatched = hypotheses.texts, []
     else:
         names = pair_ids(hypotheses.texts, ids, hypotheses.path)
         texts = {ours: hypotheses.texts[theirs] for theirs, ours in names.items()}
@@ -40,7 +42,7 @@ def match(
     if not texts:
         problem = f"none of its ids ({some(unmatched)}) is among the reference's ({some(ids)})"
         raise InputError(problem, hypotheses.path)
-    return Matched([texts.get(name) for name in ids], unmatched)
+    return Matched(list(map(texts.get, ids)), unmatched)
 
 
 def some(names: Sequence[str]) -> str:

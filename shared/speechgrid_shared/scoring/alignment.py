@@ -134,12 +134,13 @@ def _trace_back(
     steps = []
     while len(member):
         rows, columns = np.maximum(row - ahead, 0), np.maximum(column - ahead, 0)
-        cell = np.clip(columns - 1 - firsts[rows], 0, 8 * moves.shape[-1] - 1)
+        cell = (columns - 1 - firsts[rows]) % (8 * moves.shape[-1])  # outside the band, any will do
         pairs, inserts = (
             (moves[rows, move, member, cell >> 3] >> (cell & 7)) & (columns > 0) for move in (0, 1)
         )
         reached = (rows | columns) > 0
-        reached[1:] &= np.logical_and.accumulate(pairs[:-1])
+        if len(ahead) > 1:
+            reached[1:] &= np.logical_and.accumulate(pairs[:-1])
         up, left = (pairs | (inserts ^ 1)) * reached, (pairs | inserts) * reached
         members = np.broadcast_to(member, reached.shape)
         steps.append([each[reached] for each in (members, pairs, inserts, rows - up, columns - left)])

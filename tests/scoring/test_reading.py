@@ -110,6 +110,8 @@ def test_speakers_and_replacements(saved):
         ("all right", "alright"),
         ("uh", ""),
     )
+    with pytest.raises(InputError, match="may be a title"):
+        read_replacements(saved("r.tsv", "Fillers\nok\tokay\n"))
     for read in (read_speakers, read_replacements):
         with pytest.raises(InputError, match=":1: expected"):
             read(saved("three", "all right alright\n"))

@@ -76,8 +76,10 @@ def test_adaptation_and_costs(store):
     details = DETAILS | {"systems": {"hmm": {"real_time_factor": 0.02}}}
     findings = summarise(Outcome([*adapted, *unadapted, *outside], details=details), store)
 
-    table = findings.tidy["table"].set_index("system")[["wer", "wer_unadapted", "real_time_factor"]]
-    assert table.fillna(-1).T.to_dict("list") == {"hmm": [0, 1, 0.02], "outside": [0, -1, -1]}
+    table = findings.tidy["table"].set_index("system")[["wer", "wer_unadapted"]]
+    assert table.fillna(-1).T.to_dict("list") == {"hmm": [0, 1], "outside": [0, -1]}
+    assert "real_time_factor" not in findings.tidy["table"]
+    assert findings.tidy["costs"].to_dict("records") == [{"system": "hmm", "real_time_factor": 0.02}]
     [costs] = [table for table in findings.tables if table.name == "costs"]
     assert [row[0] for row in costs.rows] == ["hmm"]
 

@@ -54,6 +54,11 @@ def read_replacements(path: Path, encoding: str = "utf-8") -> tuple[tuple[str, s
     for number, (phrase, target) in delimited.rows_of(path, lines, separator):
         if not phrase or (separator is None and len(target.split()) > 1) or re.search("[-=]>", target):
             raise InputError("expected a phrase, a tab, and what to write for it", path, number)
+        if not rules and separator and separator not in lines[number - 1]:
+            problem = (
+                f"'{phrase}' may be a title; remove it, or put {separator!r} after it to drop that phrase"
+            )
+            raise InputError(problem, path, number)
         if not rules and (phrase.lower(), target.lower()) in REPLACEMENT_HEADERS:
             continue
         if rules.setdefault(phrase, target) != target:

@@ -17,6 +17,8 @@ from speechgrid_coordinator.studies.transcription.totals import (
 )
 
 COLUMNS = ["system", "words", *WORD_ERRORS, "wer", "wer_low", "wer_high", "cer", "cer_low", "cer_high"]
+# These have a file of their own, because they vary between runs and table.csv does not.
+COSTS = ["real_time_factor", "memory_mb", "size_mb"]
 COMPARISON = ["first", "second", "difference", "difference_low", "difference_high", "p"]
 
 
@@ -68,6 +70,9 @@ def tidy_tables(systems: Mapping[str, System]) -> dict[str, pd.DataFrame]:
         "table": table.astype(dict.fromkeys(whole, int)),
         "comparisons": _comparisons(list(systems), wers),
     }
+    costs = pd.DataFrame([{"system": name, **system.figures} for name, system in systems.items()])
+    if known := [name for name in COSTS if name in costs]:
+        tidy["costs"] = costs[["system", *known]].dropna(subset=known, how="all")
     if scored := {name: system.totals for name, system in systems.items() if system.totals}:
         tidy["speakers"] = _stacked({name: _speakers(totals) for name, totals in scored.items()})
         tidy["utterances"] = _stacked({name: _utterances(totals) for name, totals in scored.items()})
@@ -81,7 +86,8 @@ def _row(system: System) -> dict[str, Any]:
         for name, estimate in system.rates.estimates.items():
             row |= _columns(name, estimate)
         row |= {**system.rates.counts, "unit": system.rates.sample.unit}
-    return row | {**system.figures, "missing": system.missing}
+    figures = {name: value for name, value in system.figures.items() if name not in COSTS}
+    return row | figures | {"missing": system.missing}
 
 
 def _columns(name: str, estimate: Estimate) -> dict[str, float]:

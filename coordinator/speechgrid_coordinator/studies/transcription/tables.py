@@ -43,7 +43,7 @@ def rate_name(units: str) -> str:
 
 
 def tables_of(tidy: Mapping[str, pd.DataFrame], wording: Wording) -> Iterator[Table]:
-    table = tidy["table"]
+    table = tidy["table"].merge(tidy["costs"], "left", "system") if "costs" in tidy else tidy["table"]
     yield _rates(table, wording)
     if len(tidy["comparisons"]):
         yield _comparisons(tidy["comparisons"], wording)

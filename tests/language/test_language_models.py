@@ -108,6 +108,11 @@ def test_a_faulty_file_is_named_with_its_line(tmp_path, written, message):
         read(tmp_path, written)
 
 
+def test_a_line_of_junk_is_no_word(tmp_path):
+    assert list(read(tmp_path, ARPA.replace("007", "x" * 5000)).index) == ["café"]
+    assert list(estimate([["a", "x" * 5000]]).index) == ["a"]
+
+
 def test_a_broken_archive_is_bad_input(tmp_path):
     (tmp_path / "model.gz").write_bytes(gzip.compress(ARPA.encode())[:-30])
     with pytest.raises(InputError, match="cannot be read"):

@@ -181,6 +181,15 @@ def test_a_long_recording_needs_little_room_and_blocks_change_nothing(monkeypatc
     assert cramped.ends.tolist() == roomy.ends.tolist()
 
 
+def test_impossible_frames_still_give_a_path():
+    log_likelihoods = np.where(clearly([0, 2, 3, 0]) < 0, -np.inf, 0)
+    log_likelihoods[13] = -np.inf
+    graph = plain_case(WORDS)
+    assert graph.language_model.words[
+        Decoder(graph, Settings()).decode([log_likelihoods]).best_words(12)
+    ] == ["two"]
+
+
 def test_the_fewest_tokens_still_give_a_path():
     hmms, lexicon, model, log_likelihoods = small_case(1)
     decoder = Decoder(Graph.of(hmms, lexicon, model), Settings(lm_weight=0.01, beam=0.1, max_active=1))

@@ -12,7 +12,7 @@ import numpy as np
 
 from speechgrid_shared.errors import InputError
 from speechgrid_worker.language.editing import respelt
-from speechgrid_worker.language.ngrams import END, LOG_ZERO, MARKERS, LanguageModel
+from speechgrid_worker.language.ngrams import END, LOG_ZERO, LONGEST_WORD, MARKERS, LanguageModel
 from speechgrid_worker.language.tables import Table, trie_of
 
 LN_10 = math.log(10)
@@ -124,7 +124,9 @@ class _Numbers(dict[bytes, int]):
 
     def __missing__(self, spelling: bytes) -> int:
         word = spelling.decode()
-        if word.lower() in MARKERS:
+        if len(word) > LONGEST_WORD:
+            self[spelling] = self[b""]  # which is dropped with the words spelt as nothing
+        elif word.lower() in MARKERS:
             self[spelling] = MARKERS.index(word.lower())
         else:
             self[spelling] = len(self.words)

@@ -25,7 +25,7 @@ def restricted(model: LanguageModel, words: Container[str]) -> LanguageModel:
 
 def respelt(model: LanguageModel, spell: Callable[[str], str]) -> LanguageModel:
     """Words that come to be spelt alike are merged, and those spelt as nothing are dropped."""
-    spellings = [*MARKERS, *map(spell, model.words[len(MARKERS) :].tolist())]
+    spellings = [*MARKERS, *(word and spell(word) for word in model.words[len(MARKERS) :].tolist())]
     index = {word: number for number, word in enumerate(dict.fromkeys(spellings))}
     trie = model.trie
     if len(index) < len(spellings):

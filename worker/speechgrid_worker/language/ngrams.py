@@ -18,6 +18,7 @@ from speechgrid_worker.compiled import kernel
 MARKERS = ("<s>", "</s>", "<unk>")  # the first words of every vocabulary
 START, END, UNKNOWN = range(len(MARKERS))
 ROOT = 0
+LONGEST_WORD = 100  # characters; an array of words is as wide as its longest
 LOG_ZERO = -99 * float(np.log(10))  # as ARPA files write it
 
 # For what kernels call with tuples of arrays. It cannot allocate, and so counts no references to them,
@@ -88,7 +89,9 @@ class LanguageModel:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "LanguageModel":
-        return cls(arrays["vocabulary"], Trie(*(arrays[f"ngram_{name}"] for name in Trie._fields)))
+        # Read-only arrays are another type to Numba, which would compile every kernel again.
+        columns = (np.require(arrays[f"ngram_{name}"], requirements="CAW") for name in Trie._fields)
+        return cls(arrays["vocabulary"], Trie(*columns))
 
     def to_arrays(self) -> Arrays:
         trie = {f"ngram_{name}": array for name, array in self.trie._asdict().items()}
@@ -114,7 +117,7 @@ class LanguageModel:
 
 
 def vocabulary_of(words: Iterable[str]) -> list[str]:
-    return [*MARKERS, *sorted(set(words).difference(MARKERS))]
+    return [*MARKERS, *sorted({word for word in words if len(word) <= LONGEST_WORD}.difference(MARKERS))]
 
 
 @subroutine

@@ -22,8 +22,9 @@ from speechgrid_worker.search.tokens import PROGRESS, TOKEN, TRACE, WIDEST, Sear
 from speechgrid_worker.search.traces import keep_useful, lattice_of
 
 # Room for each token of `max_active`. A frame that needs more than half of any is pruned harder.
-TOKENS, TRACES, ARCS = 10, 100, 800
-LEAST_ROOM = 1000  # tokens
+TOKENS, TRACES, ARCS = 10, 100, 1400
+LEAST_ROOM, MOST_ROOM = 1000, 40_000  # tokens
+LEAST_LOG_LIKELIHOOD = -1e5  # below which the scores' rounding errors could pass the beam
 START_JUNCTION = -1  # sorts before every other
 
 
@@ -38,6 +39,8 @@ class Decoder:
         )
         if min(settings.lm_weight, settings.beam, settings.lattice_beam, settings.max_active) <= 0:
             raise InputError("lm_weight, beam, lattice_beam and max_active must be above zero")
+        if settings.max_active > MOST_ROOM:
+            raise InputError(f"max_active is at most {MOST_ROOM}")
         leaving = np.clip(graph.hmms.leaving, 1e-6, 1 - 1e-6)
         self._transitions = np.log(np.column_stack([np.append(1 - leaving, 1), np.append(leaving, 1)]))
         self._pairs = state_pairs(network, len(leaving))
@@ -75,9 +78,10 @@ class Decoder:
             raise ValueError(
                 f"expected frames by {states} states, not log-likelihoods of shape {block.shape}"
             )
+        block = np.maximum(block, LEAST_LOG_LIKELIHOOD, dtype=np.float32, order="C")
         if not np.isfinite(block.sum()):
-            raise ValueError("log-likelihoods must be finite")
-        return np.ascontiguousarray(block, np.float32)
+            raise ValueError("some log-likelihoods are not numbers")
+        return block
 
     @property
     def _tokens(self) -> np.ndarray:

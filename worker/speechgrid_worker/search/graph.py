@@ -1,6 +1,6 @@
 """The decoding graph: the network composed with a language model, as far as the search has needed it.
 
-A node is a place of the network with a history. Its look-ahead is the best log probability of any word
+A node is a place of the network with a history. Its look-ahead is the log probability of all the words
 that it leads to, and arcs carry the changes in look-ahead, so a path pays for a word as early as it can.
 Once a history has no n-gram for any word ahead, it backs off at once. That changes no path's score, and
 lets paths with different histories merge long before the word ends.
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speechgrid_worker.compiled import IMPOSSIBLE, kernel
+from speechgrid_worker.compiled import kernel
 from speechgrid_worker.language.ngrams import ROOT, LanguageModel, Trie, advance, lower_bound, subroutine
 from speechgrid_worker.models.sequences import bounds_of, rows_of
 from speechgrid_worker.search.network import (
@@ -27,6 +27,7 @@ from speechgrid_worker.search.network import (
 
 NO_WORD = -1  # the word of a pause
 PAUSE_PROBABILITY = 0.3
+LEAST_PROBABILITY = 1e-30  # in a look-ahead
 UNEXPANDED = -1
 UNMADE = 0  # no node has this number
 
@@ -68,8 +69,8 @@ class Words(NamedTuple):
     log_prob: np.ndarray  # of each pronunciation, given its word
     bounds: np.ndarray  # history h has the n-grams bounds[h]:bounds[h + 1] of the next two
     successor: np.ndarray  # pronunciations, in order
-    successor_log_prob: np.ndarray
-    unigram_look_ahead: np.ndarray  # of each place
+    probability: np.ndarray
+    unigram_mass: np.ndarray  # of the words that each place leads to
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Graph:
         log_prob = np.log([pause_probability, *(entries[i][2] for i in order)]).astype(np.float32)
         successors = _successors(language_model.trie, word, log_prob)
         words = Words(word, log_prob, *successors, np.empty(len(network.part), np.float32))
-        _fill_unigram_look_ahead(network, words)
+        _fill_unigram_mass(network, words)
         return cls(hmms, language_model, network, words)
 
 
@@ -123,31 +124,27 @@ def _successors(trie: Trie, word: np.ndarray, log_prob: np.ndarray) -> tuple[np.
     bounds = np.searchsorted(word[by_word], np.arange(trie.children[1]))
     counts = np.diff(bounds)[trie.word[1:]]
     successor = by_word[rows_of(bounds, trie.word[1:])]
-    total = trie.log_prob[1:].repeat(counts) + log_prob[successor]
+    total = np.exp(trie.log_prob[1:].repeat(counts) + log_prob[successor]).clip(LEAST_PROBABILITY)
     order = np.argsort(trie.parents()[1:].repeat(counts).astype(np.int64) * len(word) + successor)
     return bounds_of(counts)[trie.children - 1].astype(np.int32), successor[order], total[order]
 
 
 @subroutine
-def _best_successor(network: Network, words: Words, history: int, place: int) -> float:
-    """Among the history's own n-grams for the words that the place leads to."""
-    best, end = IMPOSSIBLE, words.bounds[history + 1]
+def _mass(network: Network, words: Words, history: int, place: int) -> float:
+    """The probability of the history's own n-grams for the words that the place leads to."""
+    mass, end = 0.0, words.bounds[history + 1]
     accepts, last = network.accepts[place], network.last[place]
     for i in range(lower_bound(words.successor, words.bounds[history], end, network.first[place]), end):
         if words.successor[i] >= last:
             break
-        if (
-            words.successor_log_prob[i] > best
-            and network.unit_sets[accepts, network.second_unit[words.successor[i]]]
-        ):
-            best = words.successor_log_prob[i]
-    return best
+        mass += words.probability[i] * network.unit_sets[accepts, network.second_unit[words.successor[i]]]
+    return mass
 
 
 @kernel
-def _fill_unigram_look_ahead(network: Network, words: Words) -> None:
+def _fill_unigram_mass(network: Network, words: Words) -> None:
     for place in range(len(network.part)):
-        words.unigram_look_ahead[place] = _best_successor(network, words, ROOT, place)
+        words.unigram_mass[place] = _mass(network, words, ROOT, place)
 
 
 @subroutine
@@ -158,18 +155,20 @@ def _look_ahead(
 
     A head keeps the last word, so that the lattice learns of every word that reaches a junction.
     """
-    kept, paid, backoff, best = ROOT, 0.0, 0.0, IMPOSSIBLE
+    paid, mass = 0.0, 0.0
     while history != ROOT:
-        own = _best_successor(network, words, history, place)
-        needed = own > IMPOSSIBLE or (trie.suffix[history] == ROOT and network.part[place] == HEAD)
-        if kept == ROOT and needed:
-            kept, paid = history, backoff
-        best = max(best, backoff + own)
-        backoff += trie.backoff[history]
+        mass = _mass(network, words, history, place)
+        if mass > 0 or (trie.suffix[history] == ROOT and network.part[place] == HEAD):
+            break
+        paid += trie.backoff[history]
         history = trie.suffix[history]
-    if kept == ROOT:
-        paid = backoff
-    return kept, paid, max(best, backoff + words.unigram_look_ahead[place]) - paid
+    shorter, weight = history, 1.0
+    while shorter != ROOT:
+        weight *= np.exp(trie.backoff[shorter])
+        shorter = trie.suffix[shorter]
+        if shorter != ROOT:
+            mass += weight * _mass(network, words, shorter, place)
+    return history, paid, np.log(max(mass + weight * words.unigram_mass[place], LEAST_PROBABILITY))
 
 
 @subroutine

@@ -42,7 +42,7 @@ class Lattice:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Lattice":
-        return cls(arrays["node_frames"], Arcs(*(arrays[name] for name in Arcs._fields)))
+        return cls(arrays["node_frames"], Arcs(*(arrays[name].copy() for name in Arcs._fields)))
 
     def to_arrays(self) -> Arrays:
         return {"node_frames": self.frames, **self.arcs._asdict()}

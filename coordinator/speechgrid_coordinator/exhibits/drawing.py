@@ -42,9 +42,8 @@ STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.color": "#e5e7eb",
     "xtick.color": GREY,
-    "ytick.color": GREY,
+    "ytick.left": False,  # the grid marks them
     "xtick.labelcolor": "black",
-    "ytick.labelcolor": "black",
     "lines.linewidth": 1.5,
     "lines.markersize": 3.5,
     "legend.frameon": False,
@@ -69,7 +68,7 @@ def rendered(figure: Figure, vectors: bool = True) -> dict[str, bytes]:
         figure.draw(canvas.figure)
         canvas.draw()
         pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-        pixels.save(files["png"], "png", compress_level=3, dpi=(DPI, DPI))
+        pixels.save(files["png"], "png", compress_level=1, dpi=(DPI, DPI))
         for suffix in files.keys() - {"png"}:
             canvas.figure.savefig(files[suffix], format=suffix, metadata=VECTOR_METADATA[suffix])
     return {suffix: file.getvalue() for suffix, file in files.items()}
@@ -121,6 +120,9 @@ def panels(canvas: Canvas, titles: Sequence[str], x: str, y: str, *, same_scale:
         axes.set_xlabel(x if at >= len(titles) - columns else "")
         axes.set_ylabel("" if at % columns else y)
         axes.grid(axis="y")
+        axes.locator_params(nbins=5)
+        axes.xaxis.set_label_coords(0.5, -0.3 / PANEL_HEIGHT)
+        axes.yaxis.set_label_coords(-0.47 / (axes.get_position().width * width), 0.5)
         made.append(axes)
     return made
 

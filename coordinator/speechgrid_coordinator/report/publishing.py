@@ -27,6 +27,7 @@ SLOW_IMPORTS = (
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf",
     "matplotlib.backends.backend_svg",
+    "speechgrid_shared.audio",
     "jinja2",
 )
 

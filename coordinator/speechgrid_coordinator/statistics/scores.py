@@ -1,5 +1,6 @@
 """The stored scores as Dask dataframes. Only what Dask has aggregated comes back to the coordinator."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dask.base import get_scheduler
+from dask.local import get_sync
 
 from speechgrid_coordinator.outcome import Labels, Outcome
 from speechgrid_shared.errors import InputError
@@ -101,8 +103,10 @@ def frame(systems: Sequence[Sequence[ScoreTable]], store: Store, columns: Column
 
 
 def compute(*collections: Any) -> tuple[Any, ...]:
-    """On the cluster or scheduler that is set, or else in this thread, one partition at a time."""
-    return dask.compute(*collections, scheduler=get_scheduler() or "synchronous")
+    """On the cluster, if a client is connected, or else in this thread, one partition at a time."""
+    # Asking Dask for its scheduler would import distributed, which is slow, and which any client has done.
+    scheduler = get_scheduler() if "distributed" in sys.modules else None
+    return dask.compute(*collections, scheduler=scheduler or get_sync)
 
 
 def reduced(words: dd.DataFrame, reduce: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:

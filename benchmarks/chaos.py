@@ -8,6 +8,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -30,6 +31,12 @@ def graph(number: int) -> dict[Job, int]:
         job = drill(value, *inputs, seconds=rng.uniform(0.05, 0.5))
         totals[job] = value + sum(totals[source] for source in inputs)
     return totals
+
+
+def busy_slots(workers: list[Popen], coordinator: Popen) -> list[psutil.Process]:
+    """Wait for some, or on a slow machine the workers would always be killed before they had started."""
+    until(lambda: any(map(slots_of, workers)) or coordinator.poll() is not None, 300, pause=0.1)
+    return [slot for worker in workers for slot in slots_of(worker)]
 
 
 def survive(rig: Rig) -> None:
@@ -55,7 +62,7 @@ def survive(rig: Rig) -> None:
             elif victim == "worker":
                 workers[index].kill()
                 workers[index] = rig.worker(url, 3)
-            elif slots := slots_of(workers[index]):
+            elif slots := busy_slots(workers, coordinator):
                 with suppress(psutil.NoSuchProcess):
                     slot = slots[kills.total() % len(slots)]
                     (slot.parent() if victim == "fork server" else slot).kill()

@@ -6,12 +6,11 @@ speechgrid:reports:RUN       how its attempts ended
 speechgrid:board:RUN:NAME    its status and log
 """
 
-import json
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, TypeVar
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 import msgspec
@@ -37,6 +36,7 @@ EXPIRY = 3600  # seconds after which the queue and reports of a dead run are dro
 TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 Roster = Literal["runs", "workers"]
+E = TypeVar("E")
 
 
 class BrokerDown(InputError):
@@ -91,9 +91,12 @@ class Notice(msgspec.Struct):
     patience: float = 0  # seconds of its silence after which its jobs are stopped
 
 
-class Sighting(NamedTuple):
-    age: float  # in seconds, by Redis's clock, since machines' clocks differ
-    entry: dict[str, Any]
+class Presence(msgspec.Struct):
+    """What a worker tells the runs."""
+
+    slots: int
+    jobs: list[tuple[str, str, float]]  # of each: its run, its key and its seconds so far
+    queues: dict[str, str] = {}  # why it leaves each queue to others; empty if it serves it
 
 
 class Broker:
@@ -123,25 +126,22 @@ class Broker:
                 raise BrokerRefused(f"the broker {self.address} refuses: {error}") from None
             raise BrokerDown(f"the broker {self.address} is down: {error}") from None
 
-    def sign(self, roster: Roster, name: str, entry: Mapping[str, Any]) -> bool:
+    def sign(self, roster: Roster, name: str, entry: Notice | Presence) -> bool:
         """Make or renew an entry. Tells whether the roster lacked it."""
         with self.client() as client:
-            return bool(client.hset(key(roster), name, json.dumps([_seconds(client.time()), entry])))
+            return bool(client.hset(key(roster), name, msgspec.json.encode([_now(client), entry])))
 
-    def strike(self, roster: Roster, *names: str) -> None:
+    def roster(self, roster: Roster, kind: type[E]) -> list[tuple[str, float, E]]:
+        """Each name with its entry's age, by Redis's clock, since machines' clocks differ, and its entry."""
         with self.client() as client:
-            client.hdel(key(roster), *names)
-
-    def roster(self, roster: Roster) -> dict[str, Sighting]:
-        with self.client() as client:
-            entries, now = client.pipeline(transaction=False).hgetall(key(roster)).time().execute()
-        sightings = {}
-        for name, value in entries.items():
-            signed, entry = json.loads(value)
-            sightings[name.decode()] = Sighting(_seconds(now) - signed, entry)
-        if gone := [name for name, sighting in sightings.items() if sighting.age > GONE]:
-            self.strike(roster, *gone)
-        return {name: sighting for name, sighting in sightings.items() if sighting.age <= GONE}
+            entries, now, present = client.hgetall(key(roster)), _now(client), []
+            for name, value in sorted(entries.items()):
+                signed, entry = msgspec.json.decode(value)
+                if now - signed > GONE:
+                    client.hdel(key(roster), name)
+                else:
+                    present.append((name.decode(), now - signed, msgspec.convert(entry, kind)))
+        return present
 
     def close(self) -> None:
         self._client.close()
@@ -183,5 +183,6 @@ def celery_app(address: Address) -> Celery:
     return app
 
 
-def _seconds(time: tuple[int, int]) -> float:
-    return time[0] + time[1] / 1e6
+def _now(client: Any) -> float:
+    seconds, microseconds = client.time()
+    return seconds + microseconds / 1e6

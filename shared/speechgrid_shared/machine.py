@@ -17,15 +17,16 @@ class Machine(NamedTuple):
     memory: float  # gigabytes
     gpu: bool
 
-    @classmethod
-    def detect(
-        cls, slots: int | None = None, memory: float | None = None, gpu: bool | None = None
-    ) -> "Machine":
+    def __str__(self) -> str:
+        return f"{self.slots} slots, {self.memory:.3g} GB and {'a' if self.gpu else 'no'} GPU"
+
+    @staticmethod
+    def detect(slots: int | None = None, memory: float | None = None, gpu: bool | None = None) -> "Machine":
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         if gpu is None:
             hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
             gpu = not hidden and any(Path("/dev").glob("nvidia[0-9]*"))
-        return cls(slots or cores, memory or max(_usable_memory(), Needs().memory), gpu)
+        return Machine(slots or cores, memory or max(_usable_memory(), Needs().memory), gpu)
 
     def lacks(self, needs: Needs) -> str:
         """Empty if it lacks nothing."""

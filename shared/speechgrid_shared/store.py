@@ -79,8 +79,9 @@ class Store:
         contents, notes = _contents(result), _notes(result)
         hasher = hashlib.sha256(json.dumps(notes, sort_keys=True).encode())
         for body, checked in contents.values():
-            for chunk in (*body, checked):
+            for chunk in body:
                 hasher.update(chunk)
+            hasher.update(checked)
         key = hasher.hexdigest()[:32]
         if not self.verify(key):
             self._put(key, contents, notes, 0.0)

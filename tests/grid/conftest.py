@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from speechgrid_coordinator.grid import Options, run_plans
-from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_coordinator.grid.board import Board
 from speechgrid_shared.store import Store
 from tests.grid.rig import Rig, wave
 
@@ -32,5 +32,5 @@ def run_behind(run, store):
     """Start a run in a thread, and give its future. What is still running at the end is cancelled."""
     with ThreadPoolExecutor() as threads:
         yield lambda *jobs, **options: threads.submit(run, *jobs, **options)
-        for name in StoreBoard(store).runs():
-            StoreBoard(store).post(name, "cancel", "the end of the test")
+        for name in Board(store).runs():
+            Board(store).post(name, "cancel", "the end of the test")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from speechgrid_coordinator.grid.board import StoreBoard
-from speechgrid_shared.broker import Broker
+from speechgrid_coordinator.grid.board import Board
+from speechgrid_shared.broker import Broker, Presence
 from speechgrid_shared.jobs import AudioFile, Job, file_digest, stamp_of
 from speechgrid_shared.kinds.drill import Drill
 
@@ -162,8 +162,8 @@ def peak_megabytes(process):
 
 def running_jobs(url):
     """The keys that workers say they are running."""
-    roster = Broker(url).roster("workers")
-    return [key for age, entry in roster.values() if age < 1 for _, key, _ in entry["jobs"]]
+    roster = Broker(url).roster("workers", Presence)
+    return [key for _, age, worker in roster if age < 1 for _, key, _ in worker.jobs]
 
 
 def drill(value, *inputs, kind=Drill, scratch=False, label="", **params):
@@ -187,7 +187,7 @@ def wave(*jobs):
 
 
 def waiting(store, run):
-    status = StoreBoard(store).status(run)
+    status = Board(store).status(run)
     return status.waiting if status else ""
 
 

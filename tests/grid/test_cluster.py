@@ -10,8 +10,8 @@ import pytest
 import redis
 
 from speechgrid_coordinator.grid import Options, run_plans
-from speechgrid_coordinator.grid.board import StoreBoard
-from speechgrid_coordinator.grid.leases import Leases
+from speechgrid_coordinator.grid.board import Board
+from speechgrid_coordinator.grid.leases import Leases, Queue
 from speechgrid_coordinator.grid.reporter import Cancelled
 from speechgrid_shared.broker import Address, celery_app, key
 from speechgrid_shared.errors import InputError
@@ -22,11 +22,11 @@ from tests.grid.rig import drill, free_ports, listening, running_jobs, total, un
 
 
 def test_a_lease_lasts_while_its_attempt_is_queued_or_running():
-    leases = Leases(10)
+    leases, queue = Leases(10), Queue("")
     running, lost, queued = jobs = [drill(number) for number in range(3)]
-    for number, job in enumerate(jobs):
-        leases.grant(job, number, now=0)
-    leases.see_queue(1, now=9)
+    for job in jobs:
+        leases.grant(job, queue, now=0)
+    queue.see_length(1, now=9)
     leases.see_running(running.key, "a", when=8)
     assert [(report.key, report.verdict) for report in leases.lapse(now=11)] == [(lost.key, "crashed")]
     leases.excuse(now=12)
@@ -84,7 +84,7 @@ def test_on_sigterm_a_short_job_is_finished_and_a_long_one_handed_back(rig, redi
     worker.send_signal(signal.SIGTERM)
     rig.finish(worker)
     assert store.has(short.key)
-    until(lambda: any("its worker was stopped" in event.text for event in StoreBoard(store).log("r")))
+    until(lambda: any("its worker was stopped" in event.text for event in Board(store).log("r")))
 
 
 def test_two_runs_take_turns_and_cancelling_one_spares_the_other(rig, redis_url, run_behind, coordinator):
@@ -171,6 +171,12 @@ def test_a_broker_that_refuses_is_not_said_to_be_down(rig, run, options, change,
     assert "hunter" not in str(refusal.value)
 
 
+def test_a_worker_whose_user_may_not_use_channels_says_so(rig):
+    url = rig.redis(None, "--user", "ann", "on", ">hunter2", "~*", "resetchannels", "+@all")[1]
+    said = rig.finish(rig.worker(url.replace("//", "//ann:hunter2@")), status=2)
+    assert ("channel" in said, "hunter" in said) == (True, False)
+
+
 def test_messages_are_small_and_local_jobs_need_no_worker(rig, redis_url, run_behind, store):
     big = drill(1, local := drill(2, wants=Needs(local=True)), name="é" * 100_000)
     future = run_behind(big, drill(3, local, name="é" * 2800, wants=Needs(0.5)), broker=redis_url, run_id="r")
@@ -227,7 +233,7 @@ def test_however_a_coordinator_ends_its_jobs_stop(rig, redis_url, store):
         coordinator.send_signal(ending)
         rig.finish(coordinator, -9 if ending == signal.SIGKILL else 130)
         until(lambda: not running_jobs(redis_url))
-    assert [status.state for status in StoreBoard(store).statuses()[:2]] == ["interrupted"] * 2
+    assert [status.state for status in Board(store).statuses()[:2]] == ["interrupted"] * 2
 
 
 def test_celery_is_told_to_verify_certificates():
@@ -275,6 +281,6 @@ def test_with_s3_the_audio_is_staged(rig, redis_url, monkeypatch):
     assert run_plans(wave(top, second), store, Options(broker=redis_url)).ran == 1
     rig.finish(rig.coordinator("gc", "--keep", 1, "--store", url))
     assert [entry.name.split("/")[-1] for entry in store.files.below("audio")] == [f"{digest(b'sound')}.0"]
-    assert [status.state for status in StoreBoard(store).statuses()] == ["done"]
+    assert [status.state for status in Board(store).statuses()] == ["done"]
     rig.finish(rig.coordinator("gc", "--keep", 0, "--store", url))
     assert not [*store.files.below("runs"), *store.files.below("results"), *store.files.below("audio")]

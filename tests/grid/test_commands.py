@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_coordinator.grid.board import Board
 from speechgrid_coordinator.grid.dashboard import render
 from speechgrid_coordinator.grid.reporter import Cancelled
 from speechgrid_coordinator.grid.status import Stage, Status, WorkerView, process_mark, whoami
@@ -21,9 +21,7 @@ from tests.grid.rig import PROGRAMS, drill, until
 
 def test_a_local_run_can_be_watched_and_cancelled(run_behind, rig, coordinator, store):
     future = run_behind(drill(0, fault="error"), drill(1, seconds=600), workers=2, run_id="night-1a2b")
-    until(
-        lambda: StoreBoard(store).log("night-1a2b") and StoreBoard(store).status("night-1a2b").count("failed")
-    )
+    until(lambda: Board(store).log("night-1a2b") and Board(store).status("night-1a2b").count("failed"))
     watcher = rig.coordinator("watch")
     (status,) = json.loads(coordinator("status", "--json").stdout)
     assert (status["state"], status["stages"][0]["running"]) == ("running", 1)
@@ -35,7 +33,7 @@ def test_a_local_run_can_be_watched_and_cancelled(run_behind, rig, coordinator, 
 
 
 def test_someone_elses_run_is_cancelled_only_by_force_and_a_dead_one_is_lost(coordinator, store):
-    board, now = StoreBoard(store), time.time()
+    board, now = Board(store), time.time()
     board.post("theirs", "status", Status("theirs", "", "other@there", "running", now, now).to_json())
     board.post("dead", "status", Status("dead", "", "other@there", "running", 0, 1).to_json())
     assert [status.state for status in board.statuses()] == ["lost", "running"]
@@ -61,11 +59,11 @@ def test_gc_spares_what_kept_runs_rest_on_and_what_is_not_ours(run, store, coord
     assert store.has(old.key)
     coordinator("gc", "--keep", 1)
     assert [store.has(job.key) for job in (shared, kept, old)] == [True, True, False]
-    assert (stray.exists(), partial.exists(), len(StoreBoard(store).runs())) == (True, False, 1)
+    assert (stray.exists(), partial.exists(), len(Board(store).runs())) == (True, False, 1)
 
 
 def test_gc_spares_a_run_that_only_seems_lost_and_the_parts_of_its_results(store, coordinator):
-    board, part = StoreBoard(store), store.give(Result(summary={"a": "shard"}))
+    board, part = Board(store), store.give(Result(summary={"a": "shard"}))
     whole, other = (store.give(Result(summary={"n": n}, keeps=[part.key])) for n in range(2))
     for run, process, result in [("stopped", process_mark(), whole), ("dead", f"{os.getpid()}:0", other)]:
         board.post(run, "status", Status(run, "", whoami(), "running", 0, 1, process=process).to_json())

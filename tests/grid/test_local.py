@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from speechgrid_coordinator.grid import Options, Unfinished, dry_run, run_plans
-from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_coordinator.grid.board import Board
 from speechgrid_coordinator.grid.graph import Graph
 from speechgrid_coordinator.grid.scheduler import ATTEMPTS
 from speechgrid_shared.errors import InputError
@@ -138,11 +138,7 @@ def test_a_pool_runs_no_more_memory_than_the_machine_has(run_behind, run, store)
     run_behind(
         *(drill(n, seconds=600, wants=Needs(memory=0.4 * memory)) for n in range(3)), workers=3, run_id="r"
     )
-    until(
-        lambda: (
-            "jobs take turns" in waiting(store, "r") and StoreBoard(store).status("r").count("running") == 2
-        )
-    )
+    until(lambda: "jobs take turns" in waiting(store, "r") and Board(store).status("r").count("running") == 2)
 
 
 UNGUARDED_SCRIPT = """

@@ -21,9 +21,7 @@ def work(
     memory: Annotated[
         float | None, typer.Option(min=0.1, metavar="GB", help="For all its jobs. By default the machine's.")
     ] = None,
-    gpu: Annotated[
-        bool | None, typer.Option(help="Take jobs that need a GPU. By default if it has one.")
-    ] = None,
+    gpu: Annotated[bool | None, typer.Option(help="Take jobs that need a GPU. By default if any.")] = None,
     grace: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="How long jobs may go on after SIGTERM.")
     ] = 20,
@@ -32,7 +30,7 @@ def work(
 
     On SIGTERM it takes no more, and hands back those that outlast the grace. Ctrl-C hands them back at once.
     """
-    from speechgrid_shared.broker import Broker, BrokerDown, BrokerRefused
+    from speechgrid_shared.broker import TIMEOUT, Broker, BrokerDown, BrokerRefused, key
     from speechgrid_shared.machine import Machine
     from speechgrid_shared.pool import Pool
     from speechgrid_worker.celery_app import serve
@@ -43,7 +41,9 @@ def work(
     logging.getLogger("celery.worker.consumer").setLevel(logging.CRITICAL)  # we tell of outages, and once
     redis = Broker(broker)
     try:
-        redis.roster("runs")
+        with redis.client() as client, client.pubsub() as channels:  # as Celery's remote control will
+            channels.psubscribe(key("probe"))
+            channels.get_message(timeout=TIMEOUT)
     except BrokerDown as error:
         if isinstance(error, BrokerRefused):  # otherwise it may not be up yet
             raise

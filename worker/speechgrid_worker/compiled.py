@@ -17,6 +17,7 @@ from numba.extending import intrinsic
 from speechgrid_shared.jobs import digest
 
 F = TypeVar("F", bound=Callable[..., Any])
+_settings: Any = numba.config
 
 # Stands for log(0): fast maths may assume that nothing is infinite.
 IMPOSSIBLE = -1e30
@@ -24,14 +25,14 @@ IMPOSSIBLE = -1e30
 
 def kernel(function: F) -> F:
     """Compile on first use, and cache on disk if that is possible."""
-    folder, usual = _cache_folder(function.__module__), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = folder
+    folder, usual = _cache_folder(function.__module__), _settings.CACHE_DIR
+    _settings.CACHE_DIR = folder
     try:
         return cast(
             F, numba.njit(function, cache=bool(folder), nogil=True, fastmath=True, error_model="numpy")
         )
     finally:
-        numba.config.CACHE_DIR = usual
+        _settings.CACHE_DIR = usual
 
 
 @cache
@@ -45,7 +46,7 @@ def _cache_folder(module: str) -> str:
         modules += sorted(set(_imports(name)) - set(modules))
     version = digest(b"".join(map(_source, sorted(modules))))
     user = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for root in (numba.config.CACHE_DIR, Path(__file__).parent / "__pycache__", Path(user, "speechgrid")):
+    for root in (_settings.CACHE_DIR, Path(__file__).parent / "__pycache__", Path(user, "speechgrid")):
         with suppress(OSError):
             if root and not str(root).startswith("~"):
                 (folder := Path(root, "kernels", version)).mkdir(parents=True, exist_ok=True)

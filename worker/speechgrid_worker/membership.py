@@ -10,9 +10,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from msgspec import convert
-
-from speechgrid_shared.broker import BEAT, EXPIRY, GONE, Broker, BrokerDown, Notice, key, versions
+from speechgrid_shared import broker
+from speechgrid_shared.broker import BEAT, EXPIRY, GONE, Broker, BrokerDown, Notice, Presence, key
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.messages import Report, Ticket
 from speechgrid_shared.pool import Pool
@@ -23,6 +22,7 @@ log = logging.getLogger("worker")
 REPORTS_KEPT = 10_000  # of a run; one that is dropped unread costs no more than a lease
 STORE_PAUSE = 2  # seconds until a store that failed is checked again
 UNFIT_PAUSE = 30  # and until jobs are tried again whose audio was lacking
+OVER = "its run seemed to be over"
 
 
 @dataclass
@@ -38,9 +38,9 @@ class _Run:
 class Member:
     """The heartbeat comes from this process and not from a job's, so no job can hold it up."""
 
-    def __init__(self, broker: Broker, pool: Pool):
+    def __init__(self, redis: Broker, pool: Pool):
         self.name = f"speechgrid-{os.getpid()}@{socket.gethostname()}"
-        self._broker, self.pool = broker, pool
+        self._broker, self.pool = redis, pool
         self._runs: dict[str, _Run] = {}
         self._refusals: dict[str, str] = {}  # of each queue; empty if it is served
         self._leave_by = math.inf
@@ -54,8 +54,8 @@ class Member:
     def __exit__(self, *_: object) -> None:
         self._left.set()
         self._heart.join()
-        with suppress(BrokerDown):
-            self._broker.strike("workers", self.name)
+        with suppress(BrokerDown), self._broker.client() as client:
+            client.hdel(key("workers"), self.name)
 
     def queues(self) -> set[str]:
         return {queue for queue, refusal in self._refusals.items() if not refusal}
@@ -66,10 +66,9 @@ class Member:
 
     def attempt(self, number: int, ticket: Ticket) -> Report:
         run = self._runs.get(ticket.run)
-        if run is None or self._refusal(run):  # its message was already on the way
-            report = Report(
-                ticket.key, "returned", self._refusal(run) if run else "its run seemed to be over"
-            )
+        refusal = self._refusal(run) if run else OVER
+        if refusal or not run:  # its message was already on the way
+            report = Report(ticket.key, "returned", refusal)
         else:
             report = self.pool.attempt(ticket)
             if report.verdict == "unfit":
@@ -96,9 +95,7 @@ class Member:
             try:
                 self._follow_runs()
                 self._sign()
-                news = (
-                    f"{self.name} is ready, with {self.pool.machine.slots} slots, on {self._broker.address}"
-                )
+                news = f"{self.name} is ready on {self._broker.address}, with {self.pool.machine}"
             except BrokerDown as error:
                 news = f"{error} (will keep trying)"
                 for run in self._runs.values():  # their coordinators cannot be heard meanwhile
@@ -109,12 +106,11 @@ class Member:
 
     def _follow_runs(self) -> None:
         now = time.monotonic()
-        for name, (age, entry) in self._broker.roster("runs").items():
-            notice = convert(entry, Notice)
+        for name, age, notice in self._broker.roster("runs", Notice):
             run = self._runs.setdefault(name, _Run(notice))
             run.notice, run.alive_until = notice, now - age + notice.patience
         self._runs = {name: run for name, run in self._runs.items() if run.alive_until > now}
-        self.pool.drop(lambda ticket: ticket.run not in self._runs, "its run seemed to be over")
+        self.pool.drop(lambda ticket: ticket.run not in self._runs, OVER)
         for name, run in self._runs.items():
             if run.check_at <= now:
                 run.check_at = math.inf
@@ -129,41 +125,30 @@ class Member:
                 recent = run.lack if declined and now < run.lack_until else ""
                 refusals[queue] = refusal = self._refusal(run) or (f"it {lack}" if lack else recent)
                 if refusal != self._refusals.get(queue):
-                    log.info(
-                        f"run {name}: {f'leaving jobs to others: {refusal}' if refusal else 'taking jobs'}"
-                    )
+                    log.info(f"run {name}: " + (f"leaving jobs: {refusal}" if refusal else "taking jobs"))
         self._refusals = refusals
-        jobs = [
-            (job.ticket.run, job.ticket.key, round(now - job.began, 1)) for job in list(self.pool.running)
-        ]
-        self._broker.sign(
-            "workers", self.name, {"slots": self.pool.machine.slots, "queues": refusals, "jobs": jobs}
-        )
+        jobs = [(job.ticket.run, job.ticket.key, now - job.began) for job in list(self.pool.running)]
+        self._broker.sign("workers", self.name, Presence(self.pool.machine.slots, jobs, refusals))
 
 
 def _check(name: str, run: _Run) -> None:
-    ours, theirs = versions(), run.notice.versions
-    differing = [
-        f"{what} {ours.get(what)}, not {theirs[what]}" for what in theirs if ours.get(what) != theirs[what]
-    ]
-    if differing:
-        run.refusal = f"it runs another version ({'; '.join(differing)})"
-    elif trouble := _store_trouble(name, run.notice.store):
-        run.refusal, run.check_at = trouble, time.monotonic() + STORE_PAUSE
-    else:
-        run.refusal = ""
+    run.refusal = _trouble(name, run.notice)
+    if run.refusal:
+        run.check_at = time.monotonic() + STORE_PAUSE
 
 
-def _store_trouble(run: str, url: str) -> str:
+def _trouble(run: str, notice: Notice) -> str:
     """A folder of the same name is not enough: it must hold what the coordinator wrote, and take a file."""
+    ours = broker.versions()
+    if differing := [f"{k} {ours.get(k)}, not {v}" for k, v in notice.versions.items() if ours.get(k) != v]:
+        return f"it runs another version ({'; '.join(differing)})"
     try:
-        files = Store(url).files
+        files = Store(notice.store).files
         files.size(run_file(run, "status"))
-        probe = run_file(run, f"probe-{os.urandom(8).hex()}")
-        files.write(probe, [b"{}"])
+        files.write(probe := run_file(run, f"probe-{os.urandom(8).hex()}"), [b"{}"])
         files.remove(probe)
     except FileNotFoundError:
-        return f"it does not see the coordinator's store at {url}"
+        return f"it does not see the coordinator's store at {notice.store}"
     except InputError as error:
         return str(error)
     return ""

@@ -22,12 +22,12 @@ def gc(
 
     Every run is kept unless --keep or --forget says otherwise, and a running one always is.
     """
-    from speechgrid_coordinator.grid.board import StoreBoard
+    from speechgrid_coordinator.grid.board import Board
     from speechgrid_coordinator.grid.garbage import garbage
     from speechgrid_shared.store import Store
 
     opened = Store(store)
-    board = StoreBoard(opened)
+    board = Board(opened)
     named = [board.find(run) for run in forget or ()]
     for status in named:
         if status.is_alive:

@@ -109,7 +109,7 @@ def cancel(
 
 
 def _board(store: str, broker: str | None) -> "Board":
-    from speechgrid_coordinator.grid.board import BrokerBoard, StoreBoard
+    from speechgrid_coordinator.grid.board import Board, BrokerBoard
     from speechgrid_shared.store import Store
 
-    return BrokerBoard(broker) if broker else StoreBoard(Store(store))
+    return BrokerBoard(broker) if broker else Board(Store(store))

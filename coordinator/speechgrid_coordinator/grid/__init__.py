@@ -1,19 +1,8 @@
 """Run plans: on a local pool or through Celery, skipping what the store has, and showing progress."""
 
 from speechgrid_coordinator.grid.background import detach
-from speechgrid_coordinator.grid.options import Options, new_run_id
+from speechgrid_coordinator.grid.options import Options
 from speechgrid_coordinator.grid.plans import Failure, Plan, Unfinished
 from speechgrid_coordinator.grid.run import Finished, check, dry_run, run_plans
 
-__all__ = [
-    "Failure",
-    "Finished",
-    "Options",
-    "Plan",
-    "Unfinished",
-    "check",
-    "detach",
-    "dry_run",
-    "new_run_id",
-    "run_plans",
-]
+__all__ = ["Failure", "Finished", "Options", "Plan", "Unfinished", "check", "detach", "dry_run", "run_plans"]

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from speechgrid_coordinator.grid.board import Board, BrokerBoard, StoreBoard
+from speechgrid_coordinator.grid.board import Board, BrokerBoard
 from speechgrid_coordinator.grid.options import RUN_VARIABLE, Options
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.store import Store
@@ -17,9 +17,8 @@ from speechgrid_shared.store import Store
 def detach(arguments: Sequence[str], options: Options, store: Store, log_file: Path) -> None:
     """Start `coordinator *arguments` in a session of its own, and return once it can be watched."""
     environment = os.environ | {RUN_VARIABLE: options.run_id}
-    board: Board = StoreBoard(store)
+    board = BrokerBoard(options.broker) if options.broker else Board(store)
     if options.broker:
-        board = BrokerBoard(options.broker)
         board.runs()  # a wrong address or password is better heard of now
         environment["SPEECHGRID_BROKER"] = options.broker  # not an argument, which other users could see
     log_file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,6 @@
 """Where a run posts its status and log, and finds a request to cancel it."""
 
 import json
-from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any
 
@@ -12,17 +11,14 @@ from speechgrid_shared.store import FORMAT, Store, run_file, run_named
 WEEK = 7 * 24 * 3600
 
 
-class Board(ABC):
-    place: str  # for messages
+class Board:
+    """In the store."""
 
-    @abstractmethod
-    def runs(self) -> list[str]: ...
+    def __init__(self, store: Store):
+        self._store, self.place = store, f"the store {store.url}"
 
-    @abstractmethod
-    def _write(self, run: str, name: str, content: bytes) -> None: ...
-
-    @abstractmethod
-    def _read(self, run: str, name: str) -> bytes | None: ...
+    def runs(self) -> list[str]:
+        return self._store.runs_with("status")
 
     def post(self, run: str, name: str, value: Any) -> None:
         self._write(run, name, json.dumps({"format": FORMAT, name: value}).encode())
@@ -32,7 +28,7 @@ class Board(ABC):
         try:
             posted = json.loads(self._read(run, name) or b"")
             return posted[name] if posted["format"] <= FORMAT else None
-        except (ValueError, LookupError, TypeError):
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
             return None
 
     def status(self, run: str) -> Status | None:
@@ -57,23 +53,11 @@ class Board(ABC):
     def log(self, run: str) -> list[Event]:
         return [Event(*fields) for fields in self.fetch(run, "log") or ()]
 
-
-class StoreBoard(Board):
-    def __init__(self, store: Store):
-        self._store = store
-        self.place = f"the store {store.url}"
-
-    def runs(self) -> list[str]:
-        return self._store.runs_with("status")
-
     def _write(self, run: str, name: str, content: bytes) -> None:
         self._store.files.write(run_file(run, name), [content])
 
     def _read(self, run: str, name: str) -> bytes | None:
-        try:
-            return self._store.files.read(run_file(run, name))
-        except FileNotFoundError:
-            return None
+        return self._store.files.read(run_file(run, name))
 
 
 class BrokerBoard(Board):

@@ -9,11 +9,11 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from speechgrid_coordinator.grid.display import in_full, last_line
+from speechgrid_coordinator.grid.display import Display, in_full, last_line
 from speechgrid_coordinator.grid.status import Event, Stage, Status, WorkerView, duration, printable
 
 
-class Dashboard:
+class Dashboard(Display):
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
         self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)

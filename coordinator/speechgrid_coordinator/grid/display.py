@@ -4,28 +4,23 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Protocol
 
 from speechgrid_coordinator.grid.status import Event, Stage, Status, duration, printable
 
 QUIET = 10  # seconds between two lines on a stage that is under way
 
 
-class Display(Protocol):
-    def show(self, status: Status, events: Sequence[Event]) -> None: ...
-
-    def close(self, status: Status) -> None: ...
-
-
-def open_display() -> Display:
+def open_display() -> "Display":
     if sys.stdout.isatty() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
         from speechgrid_coordinator.grid.dashboard import Dashboard
 
         return Dashboard()
-    return PlainLines()
+    return Display()
 
 
-class PlainLines:
+class Display:
+    """As plain lines."""
+
     def __init__(self) -> None:
         self._waiting: str | None = None
         self._told: dict[str, tuple[int, int, float]] = {}  # of each stage: ended, total, when

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection
 
-from speechgrid_coordinator.grid.board import StoreBoard
+from speechgrid_coordinator.grid.board import Board
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.files import Entry
 from speechgrid_shared.store import Store
@@ -14,7 +14,7 @@ GRACE = 3600  # seconds for which a file that no run claims is spared: its run m
 
 def garbage(store: Store, forgotten: Collection[str]) -> list[Entry]:
     """What no run but the forgotten ones uses, receipts first, and then those runs' own files."""
-    board = StoreBoard(store)
+    board = Board(store)
     # Listed before the claims are read, so that nothing written after that can be taken for unclaimed.
     stored = [*store.files.below("results"), *store.files.below("audio")]
     run_files = defaultdict(list)

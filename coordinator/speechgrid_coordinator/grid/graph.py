@@ -67,9 +67,8 @@ class Graph:
         stored |= {key: False for key, has in zip(known, self._stored(known, False), strict=True) if not has}
         found: dict[str, Node] = {}
         while stored:  # a level at a time, so that a remote store is asked about many keys at once
-            found |= {
-                key: Node(level[key], plan, "cached" if has else "blocked") for key, has in stored.items()
-            }
+            for key, has in stored.items():
+                found[key] = Node(level[key], plan, "cached" if has else "blocked")
             inputs = (source for key, has in stored.items() if not has for source in level[key].inputs)
             level = {job.key: job for job in inputs if job.key not in found and job.key not in self.nodes}
             answers = zip(level, self._stored(list(level), False), strict=True)
@@ -127,7 +126,8 @@ class Graph:
         """Forget the scratch results whose readers have all ended well, and give their keys."""
         while self._unheld:
             node = self._unheld.pop()
-            if node.stored and not (node.holders or node.wanted) and self.nodes.pop(node.job.key, None):
+            if node.stored and not (node.holders or node.wanted) and node.job.key in self.nodes:
+                del self.nodes[node.job.key]
                 self._release(node)
                 if node.job.scratch:
                     yield node.job.key

@@ -5,15 +5,32 @@ An attempt holds its lease while it is seen: in its queue, or on a worker's list
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.messages import Report
 
 
+@dataclass
+class Queue:
+    name: str
+    slots: int = 0  # of the workers that serve it
+    out: int = 0  # jobs that are on their way, waiting or running
+    cost: float = 0.0  # of those that hold a lease
+    waiting: deque["Attempt"] = field(default_factory=deque)
+
+    def see_length(self, length: int, now: float) -> None:
+        """It is first in, first out, so its length tells which attempts are in it."""
+        while len(self.waiting) > length:
+            self.waiting.popleft()
+        for attempt in self.waiting:
+            attempt.seen = now
+
+
 @dataclass(slots=True)
 class Attempt:
     job: Job
+    queue: Queue
     number: int
     seen: float
     worker: str = ""  # the last that was seen running it
@@ -21,30 +38,22 @@ class Attempt:
 
 
 class Leases:
-    """Those of one queue."""
-
     def __init__(self, seconds: float):
-        self._seconds = seconds
+        self._seconds, self._granted = seconds, 0
         self.attempts: dict[str, Attempt] = {}  # by job key
-        self.cost = 0.0  # of them all
-        self._queued: deque[Attempt] = deque()
 
-    def grant(self, job: Job, number: int, now: float) -> None:
+    def grant(self, job: Job, queue: Queue, now: float) -> Attempt:
         self.release(job.key)
-        self.attempts[job.key] = attempt = Attempt(job, number, now)
-        self._queued.append(attempt)
-        self.cost += job.cost
+        self._granted += 1
+        self.attempts[job.key] = attempt = Attempt(job, queue, self._granted, now)
+        queue.waiting.append(attempt)
+        queue.out, queue.cost = queue.out + 1, queue.cost + job.cost
+        return attempt
 
     def release(self, key: str) -> None:
         if attempt := self.attempts.pop(key, None):
-            self.cost -= attempt.job.cost
-
-    def see_queue(self, length: int, now: float) -> None:
-        """The queue is first in, first out, so its length tells which attempts are in it."""
-        while len(self._queued) > length:
-            self._queued.popleft()
-        for attempt in self._queued:
-            attempt.seen = now
+            attempt.queue.out -= 1
+            attempt.queue.cost -= attempt.job.cost
 
     def see_running(self, key: str, worker: str, when: float) -> None:
         if attempt := self.attempts.get(key):
@@ -56,10 +65,8 @@ class Leases:
             attempt.seen, attempt.excused = now, True
 
     def lapse(self, now: float) -> Iterator[Report]:
-        for key, attempt in list(self.attempts.items()):
-            if now - attempt.seen > self._seconds:
+        for key, lost in list(self.attempts.items()):
+            if now - lost.seen > self._seconds:
                 self.release(key)
-                message = "its worker fell silent" if attempt.worker else "its message was lost"
-                yield Report(
-                    key, "returned" if attempt.excused else "crashed", message, worker=attempt.worker
-                )
+                message = "its worker fell silent" if lost.worker else "its message was lost"
+                yield Report(key, "returned" if lost.excused else "crashed", message, worker=lost.worker)

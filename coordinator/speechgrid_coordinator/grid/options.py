@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 RUN_VARIABLE = "SPEECHGRID_RUN"  # how a detached run learns the name that was announced for it
 
 
-def new_run_id() -> str:
+def _new_run_id() -> str:
     return os.environ.pop(RUN_VARIABLE, "") or f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
 @dataclass(frozen=True)
 class Options:
-    run_id: str = field(default_factory=new_run_id)
+    run_id: str = field(default_factory=_new_run_id)
     title: str = ""
     broker: str | None = field(default=None, repr=False)
     workers: int | None = None  # of the local pool; by default, one a core

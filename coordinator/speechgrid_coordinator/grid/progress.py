@@ -42,7 +42,7 @@ class Progress:
         self._blank.process = process_mark()
         self._stages: dict[str, Stage] = {}
         self._work: defaultdict[str, _Work] = defaultdict(_Work)
-        self._problems: deque[str] = deque(maxlen=LATEST)
+        self.problems: deque[str] = deque(maxlen=LATEST)
         self._rows: dict[str, str] = {}  # by their names, the latest last
         self._tallies: defaultdict[str, dict[str, tuple[float, float]]] = defaultdict(dict)  # by row
         self._tallied: set[str] = set()
@@ -94,11 +94,6 @@ class Progress:
         self._stage(node).failed += 1
         self._work[stage_of(node)].left -= node.job.cost
 
-    def aborted(self, error: Exception) -> None:
-        """The caller shows the error; this is for those who watch from elsewhere."""
-        self.state = "failed"
-        self._problems.append(f"stopped: {error}")
-
     def status(self) -> Status:
         views, waiting = self._executor.view() if self.state == "running" else ([], "")
         running, names = Counter[str](), {}
@@ -106,11 +101,10 @@ class Progress:
             if node := self._nodes.get(key):
                 running[stage_of(node)] += 1
                 names[key] = name_of(node)
-                if seconds > max(
-                    OVERDUE_SECONDS, OVERDUE_FACTOR * node.job.cost * self._pace(stage_of(node))
-                ):
+                estimate = node.job.cost * self._pace(stage_of(node))
+                if seconds > max(OVERDUE_SECONDS, OVERDUE_FACTOR * estimate):
                     waiting = waiting or f"{names[key]} is far past its estimate"
-                    names[key] += f" (estimate: {duration(node.job.cost * self._pace(stage_of(node)))})"
+                    names[key] += f" (estimate: {duration(estimate)})"
         workers = [replace(view, jobs=[(names.get(k, k), s) for k, s in view.jobs]) for view in views]
         slots = sum(worker.slots for worker in workers if not worker.refusal)
         stages = [
@@ -119,7 +113,7 @@ class Progress:
         ]
         status = replace(self._blank, state=self.state, updated=time.time(), stages=stages, workers=workers)
         status.waiting = (waiting or self.waiting) if self.state == "running" else ""
-        status.problems, status.rows = list(self._problems), list(self._rows.values())
+        status.problems, status.rows = list(self.problems), list(self._rows.values())
         return status
 
     def _stage(self, node: Node) -> Stage:
@@ -142,7 +136,7 @@ class Progress:
         return self._rows[name]
 
     def _problem(self, event: Event) -> None:
-        self._problems.append(event.line)
+        self.problems.append(event.line)
         self.events.append(event)
 
     def _pace(self, stage: str) -> float:

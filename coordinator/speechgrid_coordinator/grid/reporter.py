@@ -22,14 +22,12 @@ class Cancelled(KeyboardInterrupt):
 
 
 class Reporter:
-    def __init__(
-        self, run: str, progress: Progress, keys: set[str], display: Display | None, boards: Sequence[Board]
-    ):
-        """The first board is the store's."""
-        self._run, self._progress, self._display, self._boards = run, progress, display, boards
+    def __init__(self, progress: Progress, keys: set[str], display: Display | None, boards: Sequence[Board]):
+        """The first board is the store's, and also gets the keys that the run rests on."""
+        self._progress, self._keys, self._display, self._boards = progress, keys, display, boards
+        self._run = progress.status().run
         self._log: dict[str, deque[Event]] = {}
         self._events = 0
-        self._keys = keys
         self._posted: dict[tuple[Board, str], int] = {}
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -43,7 +41,13 @@ class Reporter:
             self._repeat(POST, self._post, board)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, KeyboardInterrupt):
+            self._progress.state = "cancelled" if isinstance(error, Cancelled) else "interrupted"
+        else:
+            self._progress.state = "failed" if error or self._progress.failures else "done"
+            # The caller shows the error; this is for those who watch from elsewhere.
+            self._progress.problems += [f"stopped: {error}"] if error else []
         self._stop.set()
         for thread in self._threads:
             thread.join(2)

@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple
 
-from speechgrid_coordinator.grid.board import Board, BrokerBoard, StoreBoard
+from speechgrid_coordinator.grid.board import Board, BrokerBoard
 from speechgrid_coordinator.grid.display import open_display
-from speechgrid_coordinator.grid.local import LocalExecutor
+from speechgrid_coordinator.grid.executor import Executor
 from speechgrid_coordinator.grid.options import Options
 from speechgrid_coordinator.grid.plans import Failure, Plan, T, Unfinished
-from speechgrid_coordinator.grid.reporter import Cancelled, Reporter
+from speechgrid_coordinator.grid.reporter import Reporter
 from speechgrid_coordinator.grid.scheduler import Scheduler
 from speechgrid_coordinator.grid.status import Stage, printable
 from speechgrid_shared.errors import InputError, InputErrors
@@ -43,28 +43,19 @@ class Preview(NamedTuple):
 
 
 def run_plans(plans: Mapping[str, Plan[T]], store: Store, options: Options) -> Finished[T]:
-    boards: list[Board] = [StoreBoard(store)]
-    executor: LocalExecutor
+    boards = [Board(store)]
     if options.broker:
         from speechgrid_coordinator.grid.cluster import Cluster
 
         boards.append(BrokerBoard(options.broker))
-        executor = Cluster(store, options)
+        executor: Executor = Cluster(store, options)
     else:
-        executor = LocalExecutor(store, options)
+        executor = Executor(store, options)
     with closing(executor):
         scheduler = Scheduler(plans, store, options, executor)
         progress, display = scheduler.progress, open_display() if options.progress else None
-        with Reporter(options.run_id, progress, scheduler.waves.claimed, display, boards) as reporter:
-            try:
-                results = scheduler.run(reporter.raise_if_cancelled)
-            except KeyboardInterrupt as interrupt:
-                progress.state = "cancelled" if isinstance(interrupt, Cancelled) else "interrupted"
-                raise
-            except Exception as error:
-                progress.aborted(error)
-                raise
-            progress.state = "failed" if progress.failures else "done"
+        with Reporter(progress, scheduler.waves.claimed, display, boards) as reporter:
+            results = scheduler.run(reporter.raise_if_cancelled)
     status = progress.status()
     counts = status.count("cached"), status.count("ran"), status.count("failed")
     return Finished(results, progress.failures, *counts, scheduler.seconds)
@@ -73,7 +64,7 @@ def run_plans(plans: Mapping[str, Plan[T]], store: Store, options: Options) -> F
 def dry_run(plans: Mapping[str, Plan[Any]], store: Store, options: Options | None = None) -> Preview:
     """Run the planning jobs on this machine, and no others. Raises whatever a run would before any work."""
     options = replace(options or Options(), broker=None)
-    with closing(LocalExecutor(store, options, preload=False)) as executor:
+    with closing(Executor(store, options, preload=False)) as executor:
         scheduler = Scheduler(plans, store, options, executor)
         scheduler.prepare()
     if failures := scheduler.progress.failures:

@@ -1,7 +1,7 @@
 """Hand jobs to an executor, longest chain first, and decide what follows from each report."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Generic, Literal
 
@@ -32,8 +32,7 @@ class Scheduler(Generic[T]):
         self._asides = 0  # pieces of work in the planning thread
         self._taken: set[Node] = set()
         self._resting: set[Node] = set()  # those of them that were handed back
-        self._whole = False
-        self._began = 0.0
+        self._whole, self._began = False, 0.0
         self.seconds = 0.0  # from the first job's start to the last one's end
 
     def prepare(self, check: Callable[[], None] = lambda: None) -> None:
@@ -143,17 +142,15 @@ class Scheduler(Generic[T]):
             case "failed" | "bad input":
                 self._fail(node, report)
             case "crashed" if node.crashes + 1 == ATTEMPTS:
-                self._fail(
-                    node, report._replace(message=f"{report.message}; gave up after {ATTEMPTS} attempts")
-                )
+                message = f"{report.message}; gave up after {ATTEMPTS} attempts"
+                self._fail(node, report._replace(message=message))
             case "crashed" | "returned" | "unfit":
                 node.crashes += report.verdict == "crashed"
                 self.progress.retried(node, report)
                 self._rest(node, 0 if report.verdict == "crashed" else TICK)
             case "damaged":
-                self._aside(
-                    partial(self._diagnose, node, report.message), partial(self._repair, node, report)
-                )
+                diagnose = partial(self._diagnose, node, report.message)
+                self._aside(diagnose, partial(self._repair, node, report))
             case "no store":
                 if not self._working and not self._options.broker:
                     raise StoreUnavailable(report.message)
@@ -166,9 +163,7 @@ class Scheduler(Generic[T]):
         if not makers:
             jobs = {node.job.key: node.job for node in list(self._graph.nodes.values()) if node.stored}
             makers = [jobs[maker] for maker in self._store.makers_of(key, list(jobs))]
-        makers += [
-            listed for source in reader.job.inputs if source.params.forwards for listed in source.inputs
-        ]
+        makers += [job for source in reader.job.inputs if source.params.forwards for job in source.inputs]
         self._stored([key], thoroughly=True)  # which discards it, if it is damaged
         return makers, self._graph.look_up(makers, reader.plan)
 
@@ -189,10 +184,10 @@ class Scheduler(Generic[T]):
         node.not_before = self._executor.now() + seconds
         self._resting.add(node)
 
-    def _hand_back(self, node: Node, also_awaiting: list[Node] | None = None) -> None:
+    def _hand_back(self, node: Node, also_awaiting: Sequence[Node] = ()) -> None:
         self._resting.discard(node)
         self._taken.discard(node)
-        self._graph.link(node, also_awaiting or ())
+        self._graph.link(node, also_awaiting)
 
     def _fail(self, node: Node, report: Report) -> None:
         node.failure = self.progress.failed(node, report)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 import psutil
 
 SILENCE = 60  # seconds without news after which a run's coordinator is taken for dead
@@ -97,20 +98,15 @@ class Status:
 
     def summary(self) -> str:
         total, cached, ran, failed = (self.count(what) for what in ("total", "cached", "ran", "failed"))
-        left = total - self.count("ended")
-        return f"{total} jobs: {cached} cached, {ran} run, {failed} failed" + (
-            f", {left} to do" if left else ""
-        )
+        left = f", {total - cached - ran - failed} to do" if total > self.count("ended") else ""
+        return f"{total} jobs: {cached} cached, {ran} run, {failed} failed{left}"
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Status":
-        status = cls(**fields)
-        status.stages = [Stage(**stage) for stage in fields["stages"]]
-        status.workers = [WorkerView(**worker) for worker in fields["workers"]]
-        return status.as_of_now()
+        return msgspec.convert(fields, cls).as_of_now()
 
     def as_of_now(self) -> "Status":
         if self.state == "running" and time.time() - self.updated > SILENCE:

@@ -36,9 +36,8 @@ def follow(board: Board, status: Status) -> Status:
 
 def describe(status: Status, *, in_detail: bool) -> str:
     elapsed = duration(status.updated - status.began)
-    lines = [
-        f"{status.run}  {status.state:<11}  {status.owner}  {status.title}  {status.summary()}  {elapsed}"
-    ]
+    cells = status.run, f"{status.state:<11}", status.owner, status.title, status.summary(), elapsed
+    lines = ["  ".join(cells)]
     if in_detail:
         lines += [f"waiting: {status.waiting}"] if status.waiting else []
         lines += [*map(stage_line, status.stages), *status.problems[-5:]]
@@ -46,14 +45,14 @@ def describe(status: Status, *, in_detail: bool) -> str:
 
 
 def listening(url: str) -> list[WorkerView]:
-    from speechgrid_shared.broker import Broker
+    from speechgrid_shared.broker import Broker, Presence
 
     views = []
-    for name, (age, entry) in sorted(Broker(url).roster("workers").items()):
-        refusals = [f"{queue}: {refusal}" for queue, refusal in entry.get("queues", {}).items() if refusal]
-        jobs = [(f"job {key[:8]} of run {run}", seconds + age) for run, key, seconds in entry["jobs"]]
+    for name, age, worker in Broker(url).roster("workers", Presence):
+        refusals = [f"{queue}: {refusal}" for queue, refusal in worker.queues.items() if refusal]
+        jobs = [(f"job {key[:8]} of run {run}", seconds + age) for run, key, seconds in worker.jobs]
         refusal = f"silent for {duration(age)}" if age > SILENT else "; ".join(refusals)
-        views.append(WorkerView(name, entry["slots"], jobs, refusal))
+        views.append(WorkerView(name, worker.slots, jobs, refusal))
     return views
 
 

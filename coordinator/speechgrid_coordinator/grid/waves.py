@@ -1,21 +1,20 @@
 """Drive plans, one wave of jobs at a time."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic
 
 from speechgrid_coordinator.grid.graph import Graph, Node
-from speechgrid_coordinator.grid.plans import Failure, Plan, T, Unfinished
+from speechgrid_coordinator.grid.plans import Plan, T, Unfinished
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import Job
 
 
 class Waves(Generic[T]):
     def __init__(self, plans: Mapping[str, Plan[T]], graph: Graph):
-        self._plans, self._graph = plans, graph
+        self._plans: Mapping[str, Any] = plans
+        self._graph = graph
         self._current: dict[str, Sequence[Job]] = {}
-        self._awaited = dict.fromkeys(plans, 0)
-        self._watchers: defaultdict[str, list[str]] = defaultdict(list)  # plans, by the key they await
+        self._awaited: dict[str, set[Node]] = {}  # by the plans that wait
         self.due = list(plans)  # the plans whose wave has ended
         self.results: dict[str, T | Unfinished] = {}
         self.errors: list[InputError] = []
@@ -28,10 +27,11 @@ class Waves(Generic[T]):
         lost = self._graph.look_up((node.job for node in wave if node.state == "done"), name)
         if lost or not all(node.ended for node in wave):
             return lost
-        failures: Any = _failures(wave) if name in self._current else None
-        self._current[name] = []
+        failed = ancestry((node.job for node in wave), skip=self._has_not_failed)
+        failures = [failure for job in failed if (failure := self._graph.nodes[job.key].failure)]
+        begun, self._current[name] = name in self._current, []
         try:
-            self._current[name] = list(self._plans[name].send(failures))
+            self._current[name] = list(self._plans[name].send(failures if begun else None))
         except StopIteration as stop:
             self.results[name] = stop.value
         except Unfinished as reason:
@@ -44,19 +44,22 @@ class Waves(Generic[T]):
         return self._graph.look_up(self._current[name], name)
 
     def watch(self, name: str) -> None:
-        for node in {self._graph.nodes[job.key] for job in self._current[name]}:
+        wave = [self._graph.nodes[job.key] for job in self._current[name]]
+        for node in wave:
             node.wanted = True
-            if not node.ended:
-                self._awaited[name] += 1
-                self._watchers[node.job.key].append(name)
-        if not self._awaited[name] and name not in self.results:
-            self.due.append(name)
+        if name not in self.results:
+            self._awaited[name] = {node for node in wave if not node.ended}
+            self.ended(None)
 
-    def ended(self, node: Node) -> None:
-        for name in self._watchers.pop(node.job.key, ()):
-            self._awaited[name] -= 1
-            if not self._awaited[name]:
+    def ended(self, node: Node | None) -> None:
+        for name, awaited in list(self._awaited.items()):
+            awaited.discard(node)
+            if not awaited:
                 self.due.append(name)
+                del self._awaited[name]
+
+    def _has_not_failed(self, key: str) -> bool:
+        return key not in self._graph.nodes or self._graph.nodes[key].state != "failed"
 
 
 def ancestry(jobs: Iterable[Job], skip: Callable[[str], bool] = lambda _: False) -> Iterator[Job]:
@@ -68,14 +71,3 @@ def ancestry(jobs: Iterable[Job], skip: Callable[[str], bool] = lambda _: False)
             visited.add(job.key)
             yield job
             unvisited += job.inputs
-
-
-def _failures(wave: Sequence[Node]) -> list[Failure]:
-    failed = [node for node in dict.fromkeys(wave) if node.state == "failed"]
-    seen = set(failed)
-    for node in failed:
-        failed += (
-            more := [source for source in node.sources if source.state == "failed" and source not in seen]
-        )
-        seen.update(more)
-    return [node.failure for node in failed if node.failure]

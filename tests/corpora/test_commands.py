@@ -7,7 +7,10 @@ import unicodedata
 import pytest
 
 from speechgrid_coordinator.corpora.loading import load_corpus
+from speechgrid_coordinator.corpora.overview import look_over
+from speechgrid_coordinator.corpora.starter import starter_file
 from speechgrid_coordinator.experiment_file import load
+from speechgrid_shared.errors import InputError
 
 POLISH = {
     "żółw": "Z u w f",
@@ -84,3 +87,28 @@ def test_polish_transcripts_are_aligned_and_recognised_with_the_users_dictionary
     coordinator("init", folder.root, "--dictionary", words)
     coordinator("submit", "experiments.yaml", "--workers", "1")
     assert accuracy(tmp_path / "results") > 0.8
+
+
+def test_init_refuses_speech_that_is_too_short_to_align(folder):
+    for name in "abc":
+        folder.audio(f"{name}.wav")
+        folder.text(f"{name}.txt", "red door")
+    with pytest.raises(InputError, match="3 s of speech is too little to train an aligner"):
+        starter_file(look_over(path=folder.root), folder.root)
+
+
+@pytest.mark.parametrize(("voices", "has_block"), [(["f1", "f2", "m1", "m2"], True), (["f1"], False)])
+def test_the_block_that_init_leaves_commented_passes_a_dry_run(
+    coordinator, demo_corpus, folder, voices, has_block
+):
+    """Each of these voices speaks for under a minute, which is too little to train an aligner."""
+    for voice in ("target", *voices):
+        for file in sorted((demo_corpus / voice).iterdir())[: None if voice == "target" else 10]:
+            folder.place(f"{voice}/{file.name}").symlink_to(file)
+    head, mark, block = starter_file(look_over(path=folder.root), folder.root).partition("  # training-data:")
+    assert bool(block) == has_block
+    if has_block:
+        file = folder.text(
+            "e.yaml", head + (mark + block).replace("  # ", "  ").replace("  words held", "  # words held")
+        )
+        coordinator("submit", file, "--dry-run", "--only", "training-data")

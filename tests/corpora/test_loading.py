@@ -25,8 +25,8 @@ def test_all_bad_recordings_are_named_at_once_and_left_out_only_when_told(folder
     ):
         assert problem in message
     corpus = folder.load(**PATTERN, skip_bad=True)
-    assert (len(corpus.utterances), corpus.left_out) == (1, 4)
-    assert folder.load(**PATTERN, include={"word": "1"}).left_out == 0
+    assert (len(corpus.utterances), len(corpus.problems)) == (1, 4)
+    assert len(folder.load(**PATTERN, include={"word": "1"}).problems) == 0
 
 
 def test_stray_files_and_links_that_loop_are_passed_over(folder):

@@ -128,7 +128,7 @@ def test_a_file_far_below_the_rate_is_named(folder):
     folder.audio("2_a_0.wav", rate=2000)
     assert "2_a_0.wav: is sampled at 2000 Hz, far below the 8000 Hz" in folder.refusal(**PATTERN)
     corpus = folder.load(**PATTERN, skip_bad=True)
-    assert (corpus.rate, corpus.left_out) == (8000, 1)
+    assert (corpus.rate, len(corpus.problems)) == (8000, 1)
     assert len(folder.load(**PATTERN, sample_rate=2000).utterances) == 10
     assert folder.load(**PATTERN, include={"word": "2"}).rate == 2000
 
@@ -139,7 +139,7 @@ def test_silent_recordings_and_those_with_a_nan_are_left_out_and_counted(folder)
     soundfile.write(folder.place("1_a_2.wav"), np.r_[np.linspace(0, 1, 8000), np.nan], 8000, "FLOAT")
     assert "1_a_1.wav: is silent" in folder.refusal(**PATTERN)
     assert "1_a_2.wav: holds samples that are not numbers" in folder.refusal(**PATTERN)
-    assert folder.load(**PATTERN, skip_bad=True).left_out == 2
+    assert len(folder.load(**PATTERN, skip_bad=True).problems) == 2
 
 
 def test_a_silent_segment_or_channel_is_a_bad_recording(folder):
@@ -176,7 +176,7 @@ def test_nothing_is_passed_over_in_silence(folder):
         "bo/long.wav: 'bo/long' lasts 181 s and has no word timings, "
         "but only 180 s can be aligned; cut it up",
     ]
-    assert folder.load().left_out == 0
+    assert len(folder.load().problems) == 0
 
 
 def test_audio_that_no_manifest_lists_is_counted(folder):

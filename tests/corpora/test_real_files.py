@@ -11,9 +11,9 @@ from speechgrid_coordinator.corpora.dictionary import read_dictionary
 from speechgrid_coordinator.corpora.labels.ctm import ctm_recordings, ctm_tracks
 from speechgrid_coordinator.corpora.labels.htk import read_label_file
 from speechgrid_coordinator.corpora.labels.textgrid import read_tiers
-from speechgrid_coordinator.corpora.labels.track import between
 from speechgrid_coordinator.corpora.phones import ARPABET
 from speechgrid_coordinator.corpora.tree import AUDIO_SUFFIXES, Tree
+from speechgrid_shared.cuts import between
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ from itertools import pairwise
 import pytest
 from praatio import textgrid as praat
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.export import write_alignments
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid
+from speechgrid_shared.cuts import Span
 
 WORDS = [(0, 0.1, ""), (0.1, 0.4, "Hello,"), (0.4, 0.5, "sp"), (0.5, 0.9, "ŻÓŁW")]
 SPANS = (Span("hello", 0.1, 0.4), Span("żółw", 0.5, 0.9))

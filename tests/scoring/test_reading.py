@@ -1,10 +1,10 @@
 import pytest
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.labels.ctm import format_ctm
 from speechgrid_coordinator.transcripts.matching import match
 from speechgrid_coordinator.transcripts.reading import read_replacements, read_speakers, read_transcripts
 from speechgrid_coordinator.transcripts.records import Stretch
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 TEXTS = {"a-1": "well, no", "a-2": "", "007": "null"}

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import AudioFile, file_digest, stamp_of
 
 MAX_BYTES = 4_000_000_000
 SETTLED_SECONDS = 3  # a file changed more lately could change again within one tick of its clock
-VERSION = 2  # raise it when a probe of the same file would give another answer
+VERSION = 3  # raise it when a probe of the same file would give another answer
 
 Stretches = Sequence[tuple[int | None, float, float]]  # channel, start and end
 
@@ -42,8 +43,9 @@ def read_rates(files: Iterable[Path], corpus: Path) -> dict[Path, int | InputErr
     return _remembered(_rate, dict.fromkeys(files, ()), corpus)
 
 
-def read_digests(files: Iterable[Path], corpus: Path) -> dict[Path, str | InputError]:
-    return _remembered(_digest, dict.fromkeys(files, ()), corpus)
+def read_digests(files: Iterable[Path], corpus: Path) -> dict[Path, AudioFile | InputError]:
+    found = _remembered(_digest, dict.fromkeys(files, ()), corpus)
+    return {file: each if isinstance(each, InputError) else AudioFile(*each) for file, each in found.items()}
 
 
 def _probe(file: Path, stretches: Stretches) -> tuple[Any, ...]:
@@ -63,9 +65,9 @@ def _rate(file: Path) -> int:
         return sample_rate(stream)
 
 
-def _digest(file: Path) -> str:
-    with file.open("rb", buffering=0) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+def _digest(file: Path) -> AudioFile:
+    stamp = stamp_of(file)
+    return AudioFile(file_digest(file), str(file), stamp)
 
 
 def _remembered(

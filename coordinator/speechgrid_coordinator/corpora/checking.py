@@ -6,17 +6,13 @@ from itertools import pairwise
 from operator import itemgetter
 
 from speechgrid_coordinator.corpora.audio import Header
-from speechgrid_coordinator.corpora.corpus import Span, Utterance
 from speechgrid_coordinator.corpora.entry import Entry
-from speechgrid_coordinator.corpora.labels.track import between
 from speechgrid_coordinator.corpora.rates import lacks_band
+from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut, Span, between
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import AudioFile
 
 OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders disagree by nearly this
-LONGEST_WHOLE = (
-    180.0  # seconds; a longer recording is cut at its pauses, or without timings cannot be aligned
-)
 LEAST_TO_ALIGN = 60.0  # seconds; from less speech, a flat start finds no phones and its timings are noise
 PIECE = 15.0
 LONG_PAUSE = 2.0
@@ -24,7 +20,7 @@ TURN = 0.5  # a pause in which someone else may have spoken
 MARGIN = 0.25  # of silence kept around a piece
 
 
-def checked(entry: Entry, header: Header, digest: str, rate: int) -> Utterance:
+def checked(entry: Entry, header: Header, audio: AudioFile, rate: int) -> Cut:
     """`rate` is the corpus's."""
 
     def wrong(problem: str) -> InputError:
@@ -54,10 +50,10 @@ def checked(entry: Entry, header: Header, digest: str, rate: int) -> Utterance:
             raise wrong(f"'{label}' runs from {start:g} to {stop:g} s, but {lasts}")
     end = min(end, header.seconds)
     words, phones = _clipped(words, entry.start, end), _clipped(phones, entry.start, end)
-    return Utterance(
+    return Cut(
         id=entry.id,
         speaker=entry.speaker,
-        audio=AudioFile(digest, str(entry.audio)),
+        audio=audio,
         rate=header.rate,
         start=entry.start,
         end=end,
@@ -83,10 +79,10 @@ def _clipped(spans: Sequence[Span], start: float, end: float) -> tuple[Span, ...
     return tuple(Span(label, max(a, start), min(b, end)) for label, a, b in spans if a < end and b > start)
 
 
-def pieces(whole: Utterance, takes_turns: bool) -> Iterator[Utterance]:
+def pieces(whole: Cut, takes_turns: bool) -> Iterator[Cut]:
     """Short utterances keep jobs small, and let one long recording be split into training and test."""
     words = whole.word_spans
-    if not words or (whole.seconds <= LONGEST_WHOLE and not takes_turns):
+    if not words or (whole.seconds <= LONGEST_ALIGNED and not takes_turns):
         yield whole
         return
     cuts, long_pause = [0], TURN if takes_turns else LONG_PAUSE

@@ -2,7 +2,7 @@
 
 import re
 
-from speechgrid_coordinator.corpora.corpus import Lexicon, Pronunciation
+from speechgrid_shared.lexicons import Lexicon, Pronunciation
 
 SMALL = (
     *(

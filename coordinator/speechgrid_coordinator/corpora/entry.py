@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.text import tokens
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 

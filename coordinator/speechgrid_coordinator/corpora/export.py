@@ -8,24 +8,24 @@ from pathlib import Path
 from types import MappingProxyType
 
 from speechgrid_coordinator.corpora.audio import read_headers
-from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.labels.ctm import format_ctm
 from speechgrid_coordinator.corpora.labels.pairing import name_key
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid
 from speechgrid_coordinator.corpora.labels.verdicts import VERDICTS, format_verdicts
 from speechgrid_coordinator.corpora.tree import stem
+from speechgrid_shared.cuts import Cut
 from speechgrid_shared.errors import InputError
 
 NONE: Mapping[str, str] = MappingProxyType({})
 WHOLE = 0.01  # seconds by which an utterance may fall short of its file and still be all of it
 
 
-def write_alignments(utterances: Iterable[Utterance], folder: Path, failed: Mapping[str, str] = NONE) -> None:
+def write_alignments(utterances: Iterable[Cut], folder: Path, failed: Mapping[str, str] = NONE) -> None:
     """A TextGrid for each aligned file, in folders like the audio's, two CTM files, and the verdicts.
 
     `failed` gives the id of each rejected utterance and the cause. They may be among `utterances`.
     """
-    by_file: dict[Path, list[Utterance]] = defaultdict(list)
+    by_file: dict[Path, list[Cut]] = defaultdict(list)
     for utterance in sorted(utterances, key=lambda each: (each.audio.path, each.start)):
         if utterance.id in failed:
             utterance = replace(utterance, word_spans=(), phone_spans=(), confidences=())
@@ -51,7 +51,7 @@ def write_alignments(utterances: Iterable[Utterance], folder: Path, failed: Mapp
     _write(folder / VERDICTS, format_verdicts(failed))
 
 
-def _tiers(parts: list[Utterance]) -> list[Tier]:
+def _tiers(parts: list[Cut]) -> list[Tier]:
     """In the order of their channels, which is how a TextGrid tells them."""
     ordered = sorted(parts, key=lambda part: (part.channel or 0, part.speaker))
     speakers = list(dict.fromkeys(part.speaker for part in ordered))

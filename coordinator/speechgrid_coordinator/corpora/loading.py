@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.corpus import Corpus, Utterance
 from speechgrid_coordinator.corpora.filters import Filters
 from speechgrid_coordinator.corpora.listing import Listing, listing, without_garbage_collection
 from speechgrid_coordinator.corpora.reading import Summary, read_part
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import read_speakers, spellings, unmatched_rows
+from speechgrid_shared.cuts import Cut
 from speechgrid_shared.errors import InputError
 
 MOST_NAMED = 200  # bad recordings in one message; `coordinator inspect` lists them all
@@ -27,7 +27,7 @@ class Survey(NamedTuple):
     """All that was found in a corpus, good and bad."""
 
     layout: str
-    utterances: tuple[Utterance, ...]
+    utterances: tuple[Cut, ...]
     problems: list[InputError]  # one for each bad recording or line
     passed_over: list[InputError]
     unused: list[str]
@@ -35,18 +35,11 @@ class Survey(NamedTuple):
     rate: int
 
 
-def load_corpus(name: str, settings: CorpusSettings) -> Corpus:
+def load_corpus(name: str, settings: CorpusSettings) -> Survey:
+    """In one process. A run does the same in jobs, and never holds all the utterances."""
     found = survey(settings, digests=True)
     refuse_bad(name, settings, found.problems, len(found.utterances))
-    return Corpus(
-        name,
-        found.layout,
-        found.utterances,
-        len(found.problems),
-        found.dictionary,
-        settings.encoding,
-        found.rate,
-    )
+    return found
 
 
 @without_garbage_collection()

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from speechgrid_coordinator.corpora.checking import LONGEST_WHOLE
-from speechgrid_coordinator.corpora.corpus import Lexicon, Utterance
-from speechgrid_coordinator.corpora.dictionary import heard_pronunciations, lexicon_of, read_dictionary
+from speechgrid_coordinator.corpora.dictionary import lexicon_of, read_dictionary
 from speechgrid_coordinator.corpora.layouts import NeedsPattern
 from speechgrid_coordinator.corpora.loading import Survey, survey
+from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings, from_options
+from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut, between
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.lexicons import Lexicon
 
 ONE_SPEAKER = ' (if there are more, give each a folder, or a pattern such as "{speaker}_*.wav")'
 MOST_LISTED = 12
@@ -31,11 +32,11 @@ class Overview(NamedTuple):
         overlong = [
             InputError(
                 f"'{each.id}' lasts {each.seconds:.0f} s and has no word timings, "
-                f"but only {LONGEST_WHOLE:.0f} s can be aligned; cut it up",
+                f"but only {LONGEST_ALIGNED:.0f} s can be aligned; cut it up",
                 each.audio.path,
             )
             for each in self.survey.utterances
-            if each.seconds > LONGEST_WHOLE and not each.word_spans
+            if each.seconds > LONGEST_ALIGNED and not each.word_spans
         ]
         return [*self.survey.problems, *self.survey.passed_over, *overlong]
 
@@ -51,10 +52,22 @@ def look_over(**options: Any) -> Overview:
         found = survey(settings, digests=False)
     words = Counter(word for utterance in found.utterances for word in utterance.words)
     dictionaries = [read_dictionary(found.dictionary, settings.encoding)] if found.dictionary else []
-    known = lexicon_of(words, dictionaries, heard_pronunciations(found.utterances))
+    known = lexicon_of(words, dictionaries, _heard(found.utterances))
     return Overview(
         settings, guessed, found, words, known, Counter({w: n for w, n in words.items() if w not in known})
     )
+
+
+def _heard(utterances: Sequence[Cut]) -> Lexicon:
+    """A run learns pronunciations from phone timings outside ARPAbet, so their words are not missing."""
+    if is_arpabet({span.label for each in utterances for span in each.phone_spans}):
+        return {}
+    return {
+        word: (tuple(span.label for span in phones),)
+        for each in utterances
+        for word, start, end in each.word_spans
+        if (phones := between(each.phone_spans, start, end))
+    }
 
 
 def describe(overview: Overview) -> str:
@@ -80,7 +93,7 @@ def _printable(line: str) -> str:
     return line if line.isprintable() else "".join(each if each.isprintable() else "?" for each in line)
 
 
-def _speech(utterances: Sequence[Utterance], rate: int) -> dict[str, str]:
+def _speech(utterances: Sequence[Cut], rate: int) -> dict[str, str]:
     rates = {utterance.audio.path: f"{utterance.rate} Hz" for utterance in utterances}
     seconds = sum(utterance.seconds for utterance in utterances)
     sexes = {utterance.speaker: utterance.fields.get("sex") for utterance in utterances}

@@ -11,7 +11,6 @@ import msgspec
 
 from speechgrid_coordinator.corpora.audio import read_digests, read_headers
 from speechgrid_coordinator.corpora.checking import checked, pieces
-from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.filters import Filters
 from speechgrid_coordinator.corpora.labels.annotate import Labels, annotate
@@ -19,7 +18,9 @@ from speechgrid_coordinator.corpora.parts import Part, unpacked
 from speechgrid_coordinator.corpora.phones import relabel, standard_phones
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import read_speakers, spelt_alike, with_speaker_fields
+from speechgrid_shared.cuts import Cut
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import AudioFile
 
 SUGGESTED = 50  # values of a field that a part offers as what a misspelt filter meant
 
@@ -36,7 +37,7 @@ class Summary(msgspec.Struct, frozen=True):
 
 
 class Reading(NamedTuple):
-    utterances: list[Utterance]  # sorted by speaker, then id
+    utterances: list[Cut]  # sorted by speaker, then id
     problems: list[InputError]
     summary: Summary
 
@@ -65,23 +66,24 @@ def read_part(part: Part, digests: bool) -> Reading:
 
 def _checked(
     entries: list[Entry], part: Part, corpus: Path, digests: bool
-) -> tuple[list[Utterance], list[InputError]]:
+) -> tuple[list[Cut], list[InputError]]:
     entries = sorted(entries, key=lambda entry: (str(entry.audio), entry.start))
     sound = [entry for entry in entries if not entry.fault]
     stretches = _stretches(sound)
     headers = read_headers((entry.audio for entry in sound), corpus, stretches)
     readable = {file: header for file, header in headers.items() if not isinstance(header, InputError)}
     silent = {(file, stretches[file][index]) for file, header in readable.items() for index in header.silent}
-    hashes = read_digests(readable, corpus) if digests else {}
+    digested = read_digests(readable, corpus) if digests else {}
     utterances, problems, given = [], [], set()
     for entry in entries:
-        header, digest = entry.fault or headers[entry.audio], hashes.get(entry.audio, "")
+        header = entry.fault or headers[entry.audio]
+        audio = digested.get(entry.audio) or AudioFile("", str(entry.audio))
         try:
             if isinstance(header, InputError):
                 raise _as_listed(header, entry)
-            if isinstance(digest, InputError):
-                raise digest
-            whole = checked(entry, header, digest, part.common.rate)
+            if isinstance(audio, InputError):
+                raise audio
+            whole = checked(entry, header, audio, part.common.rate)
             if not whole.words:  # a stretch that is marked as noise alone is no speech, and no fault
                 continue
             if (entry.audio, _stretch(entry)) in silent:
@@ -116,7 +118,7 @@ def _as_listed(error: InputError, entry: Entry) -> InputError:
     return InputError(f"{error.file} {error.message}", entry.source, entry.line)
 
 
-def _with_standard_phones(utterances: list[Utterance], arpabet: bool | None) -> list[Utterance]:
+def _with_standard_phones(utterances: list[Cut], arpabet: bool | None) -> list[Cut]:
     standard = standard_phones({span.label for each in utterances for span in each.phone_spans}, arpabet)
     if all(phones == (symbol,) for symbol, phones in standard.items()):
         return utterances

@@ -6,11 +6,12 @@ from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.corpus import Lexicon, Span
 from speechgrid_coordinator.corpora.dictionary import read_dictionary
-from speechgrid_coordinator.corpora.labels.track import between, spans_from
+from speechgrid_coordinator.corpora.labels.track import spans_from
 from speechgrid_coordinator.corpora.text import ANNOTATION, DOTLESS, is_pause, normalise_word, without_variant
+from speechgrid_shared.cuts import Span, between
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.lexicons import Lexicon
 
 
 class Spelling:

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.checking import LEAST_TO_ALIGN, LONGEST_WHOLE
-from speechgrid_coordinator.corpora.corpus import Utterance
 from speechgrid_coordinator.corpora.loading import refuse_bad
 from speechgrid_coordinator.corpora.overview import Overview
 from speechgrid_coordinator.corpora.selection import field_names
+from speechgrid_shared.cuts import LEAST_TO_ALIGN, LONGEST_ALIGNED, Cut
 from speechgrid_shared.errors import InputError
 
 ENOUGH_EXAMPLES = 10  # of a word, to train on some and test on others
@@ -49,7 +48,7 @@ def _check_usable(overview: Overview, name: str) -> None:
         refuse_bad(name, overview.settings, overview.survey.problems, usable=0)
     if len(utterances) < 3 or len(overview.words) < 2:
         raise InputError("is too small for a study, which needs three recordings and two words", path)
-    untimed = [each for each in utterances if each.words[1:] and not each.word_spans]
+    untimed = [each for each in utterances if each.needs_aligning]
     if untimed and _mostly_unknown(overview):
         examples = ", ".join(word for word, _ in overview.missing.most_common(3))
         problem = f"needs aligning, but most of its words have no pronunciation ({examples})"
@@ -63,8 +62,8 @@ def _mostly_unknown(overview: Overview) -> bool:
     return 2 * overview.missing.total() > overview.words.total()
 
 
-def _alignable_seconds(utterances: Iterable[Utterance]) -> float:
-    return sum(each.seconds for each in utterances if each.seconds <= LONGEST_WHOLE)
+def _alignable_seconds(utterances: Iterable[Cut]) -> float:
+    return sum(each.seconds for each in utterances if each.seconds <= LONGEST_ALIGNED)
 
 
 def _frequent(overview: Overview) -> int:
@@ -143,7 +142,8 @@ def _recognition(overview: Overview, name: str, isolated: bool) -> Iterator[str]
     elif isolated and 2 <= speakers <= 10:
         yield "    split: leave-one-speaker-out  # or {folds: 2}"
     else:
-        yield f"    # Without a `split`, there are up to five folds by {'speaker' if speakers > 1 else 'recording'}."
+        unit = "speaker" if speakers > 1 else "recording"
+        yield f"    # Without a `split`, there are up to five folds by {unit}."
     yield "    recogniser: word-hmm  # or phone-hmm, dtw, or a list of them to compare"
 
 
@@ -164,7 +164,7 @@ def _training_data(overview: Overview, name: str) -> Iterator[str]:
         len(overview.lexicon[word][0]) >= LEAST_PHONES for word in words if word in overview.lexicon
     )
     free = _alignable_seconds(own[:held_out])
-    overlong = any(each.seconds > LONGEST_WHOLE for each in utterances)
+    overlong = any(each.seconds > LONGEST_ALIGNED for each in utterances)
     if (
         overlong
         or _mostly_unknown(overview)
@@ -183,7 +183,7 @@ def _training_data(overview: Overview, name: str) -> Iterator[str]:
     yield f"  #     test: {min(500, testable)}  # words held out"
 
 
-def _support_sizes(speakers: Sequence[Sequence[Utterance]]) -> list[int]:
+def _support_sizes(speakers: Sequence[Sequence[Cut]]) -> list[int]:
     """About a third of the speakers, and all. Whoever is drawn, they must say enough to train an aligner."""
     least_said = accumulate(sorted(map(_alignable_seconds, speakers)))
     enough = [count for count, seconds in enumerate(least_said, 1) if seconds >= LEAST_TO_ALIGN]

@@ -1,7 +1,7 @@
 """The jobs that read a corpus into shards of cuts. No process holds more than one part's words."""
 
 from collections import Counter
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -15,8 +15,7 @@ from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, as_summary, from_summary, give_shards
-from speechgrid_shared.cuts import Cut
-from speechgrid_shared.jobs import Input, stamp_of
+from speechgrid_shared.jobs import Input
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
 from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
@@ -50,10 +49,7 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
 @without_garbage_collection()
 def scan_part(job: ScanPart, store: Store) -> Result:
     part = _unpacked(job.part, Part, store)
-    stamps = {file: _stamp(file) for file in part.files}
-    utterances, problems, summary = reading.read_part(part, digests=True)
-    cuts = [Cut(**{field.name: getattr(each, field.name) for field in fields(Cut)}) for each in utterances]
-    cuts = [replace(cut, audio=cut.audio._replace(stamp=stamps.get(cut.audio.path, ""))) for cut in cuts]
+    cuts, problems, summary = reading.read_part(part, digests=True)
     scanned = Scanned(
         shards=give_shards(cuts, store),
         words=Counter(word for cut in cuts for word in cut.words),
@@ -109,13 +105,6 @@ def _respelt(shard: Shard, corpus: CutSet, spellings: dict[str, str], store: Sto
         return [shard]
     cuts = replace(corpus, shards=[shard]).read(store, phones=True)
     return give_shards((replace(cut, speaker=spellings.get(cut.speaker, cut.speaker)) for cut in cuts), store)
-
-
-def _stamp(file: str) -> str:
-    try:
-        return stamp_of(file)
-    except OSError:  # reading it will say why
-        return ""
 
 
 def _packed(value: object) -> Result:

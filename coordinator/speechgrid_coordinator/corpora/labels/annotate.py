@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.audio import Header, read_headers
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.entry import Entry, transcribed
 from speechgrid_coordinator.corpora.files import read_text
 from speechgrid_coordinator.corpora.labels.index import LabelIndex
 from speechgrid_coordinator.corpora.labels.pairing import name_key
 from speechgrid_coordinator.corpora.labels.sources import Sources
-from speechgrid_coordinator.corpora.labels.track import Track, between
+from speechgrid_coordinator.corpora.labels.track import Track
 from speechgrid_coordinator.corpora.labels.verdicts import judged, read_verdicts
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.spelling import Spelling
 from speechgrid_coordinator.corpora.text import is_pause, normalise_word, split_words, tokens, without_variant
+from speechgrid_shared.cuts import Span, between
 from speechgrid_shared.errors import InputError
 
 SAME_LENGTH = 0.15  # seconds by which a TextGrid and its audio may differ

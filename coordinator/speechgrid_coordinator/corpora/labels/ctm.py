@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.files import Lines, parse_time, read_lines, split_columns
 from speechgrid_coordinator.corpora.labels.track import Track, as_words, checked_span, holds_phones, spoken
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 COMMENTS = (";;", "#")

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.files import Lines, parse_time, read_lines, split_columns, unescaped
 from speechgrid_coordinator.corpora.labels.htk_levels import Label, has_scores, htk_track, names_of
 from speechgrid_coordinator.corpora.labels.track import Track, checked_span, unnamed_track
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 TICKS_PER_SECOND = 1e7

@@ -12,9 +12,9 @@ from operator import itemgetter, le
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.files import decode, read_bytes
 from speechgrid_coordinator.corpora.labels.track import backwards, spans_from
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 TOKEN = re.compile(r'[^-\d"!.[]*+(?:(?:\[[^][\n]*+\]?|!.*+)[^-\d"!.[]*+)*+("[^"]*+(?:""[^"]*+)*+"?|\S++|$)')

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, read_tiers
 from speechgrid_coordinator.corpora.labels.track import Track, spoken, unnamed_track, word_track
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.tree import fold
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 

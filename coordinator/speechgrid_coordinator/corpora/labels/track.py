@@ -1,14 +1,13 @@
 """What every label format is read into."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.text import POSITION, is_annotation, is_silence, tokens
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 CHANNELS = {"1": 0, "a": 0, "2": 1, "b": 1}  # as CTM names them
@@ -53,14 +52,6 @@ def backwards(label: str, start: float, end: float) -> str:
 def spans_from(rows: Iterable[tuple[str, float, float]]) -> list[Span]:
     """Three times as fast as calling Span, which counts in corpora with millions of phones."""
     return list(map(tuple.__new__, repeat(Span), rows))
-
-
-def between(spans: Sequence[Span], start: float, end: float) -> Sequence[Span]:
-    """Those spans, of a list in order of time, whose middle lies in a stretch."""
-    first, stop = (
-        bisect_left(spans, 2 * time, key=lambda span: span.start + span.end) for time in (start, end)
-    )
-    return spans[first:stop]
 
 
 def spoken(spans: Sequence[Span]) -> list[Span]:

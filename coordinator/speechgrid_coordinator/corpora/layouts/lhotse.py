@@ -4,13 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.entry import Entries, Entry, transcribed
 from speechgrid_coordinator.corpora.json_lists import lists_with_key, read_objects
 from speechgrid_coordinator.corpora.labels.track import as_words, spoken
 from speechgrid_coordinator.corpora.pipelines import Source, refusal, source_of
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.tree import Tree
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 Item = dict[str, Any]

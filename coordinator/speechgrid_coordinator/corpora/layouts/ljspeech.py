@@ -1,11 +1,14 @@
 """LJSpeech: wavs/ beside metadata.csv, whose rows are `id|text|normalised text`, under no header."""
 
+from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.entry import Entries, Entry, transcribed
 from speechgrid_coordinator.corpora.files import read_lines
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.corpora.tables import AUDIO_HEADINGS, headings
+from speechgrid_coordinator.corpora.tables import headings
+from speechgrid_coordinator.corpora.layouts.manifest import COLUMNS
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
@@ -13,23 +16,18 @@ from speechgrid_shared.errors import InputError
 Rows = list[tuple[int, list[str]]]
 
 
-def _rows(file: Path, encoding: str) -> Rows:
-    return [
-        (number, [cell.strip() for cell in line.split("|")]) for number, line in read_lines(file, encoding)
-    ]
+def _rows(file: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    """Quotation marks are the text's own, and may be unclosed, so this is no CSV."""
+    for number, line in dropwhile(lambda row: "|" not in row[1] or row[1] == "sep=|", read_lines(file, encoding)):
+        name, *texts = map(str.strip, line.rstrip("| ").split("|"))
+        if name or texts:
+            yield number, [name.strip('"'), *texts]
 
 
 def _tables(tree: Tree, encoding: str) -> list[Path]:
     def has_no_header(file: Path) -> bool:
-        _, first = next(read_lines(file, encoding), (0, ""))
-        named = headings(file, {"audio": AUDIO_HEADINGS}, ["audio"], encoding)
-        return "|" in first and not set(named) & {
-            "text",
-            "transcript",
-            "transcription",
-            "sentence",
-            "speaker",
-        }
+        named = headings(file, COLUMNS, ["audio"], encoding)
+        return not {"text", "speaker"} & set(named) and any(_rows(file, encoding))
 
     return list(filter(has_no_header, tree.named("metadata.csv")))
 
@@ -40,14 +38,14 @@ def found(tree: Tree, settings: CorpusSettings) -> bool:
 
 def read(tree: Tree, settings: CorpusSettings) -> Entries:
     for file in _tables(tree, settings.encoding):
-        rows = _rows(file, settings.encoding)
+        rows = list(_rows(file, settings.encoding))
         _check_columns(rows, file)
         for number, (name, *texts) in rows:
-            if not 1 <= len(texts) <= 2:
+            if not name or not 1 <= len(texts) <= 2:
                 yield InputError("expected id|text, or id|text|normalised text", file, number)
                 continue
             audio = tree.locate(name if "/" in name else f"wavs/{name}", file)
-            yield transcribed(Entry(audio, file, number), texts[-1] or texts[0])
+            yield transcribed(Entry(audio, file, number), texts[-1])
 
 
 def _check_columns(rows: Rows, file: Path) -> None:

@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.corpus import Span
 from speechgrid_coordinator.corpora.entry import Entries, Entry
 from speechgrid_coordinator.corpora.files import parse_time, read_lines, split_columns
 from speechgrid_coordinator.corpora.labels.pairing import pair
 from speechgrid_coordinator.corpora.labels.track import as_words, checked_span, spoken
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.tree import Tree, stem
+from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
 
 SPEAKER = re.compile(r"[fm][a-z]{3}\d")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from speechgrid_coordinator.corpora.dictionary import read_dictionary
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid, read_tiers
-from speechgrid_coordinator.corpora.lists import read_recording_list, read_word_table
+from speechgrid_coordinator.corpora.lists import Recordings, read_recording_list, read_word_table
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
@@ -101,7 +101,7 @@ def test_a_damaged_corpus(new_folder, files):
 def test_a_damaged_list(new_folder, read, text):
     folder = new_folder()
     folder.audio("a.wav")
-    corpus = folder.load(pattern="{word}.wav")
+    corpus = Recordings("speech", folder.load(pattern="{word}.wav").utterances, "utf-8")
 
     @given(edits)
     def check(changes):

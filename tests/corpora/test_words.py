@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechgrid_coordinator.corpora.dictionary import lexicon_of, read_dictionary, whole_cmudict
-from speechgrid_coordinator.corpora.lists import read_recording_list, read_word_table
+from speechgrid_coordinator.corpora.lists import Recordings, read_recording_list, read_word_table
 from speechgrid_coordinator.corpora.text import normalise_word, split_words
 from speechgrid_shared.errors import InputError
 
@@ -222,7 +222,7 @@ def test_the_name_of_a_folder_is_a_class_whatever_it_spells(folder):
 @pytest.fixture
 def corpus(folder):
     folder.audio("anna/007.wav", "anna/no.wav", "bo/no.wav")
-    return folder.load(pattern="{speaker}/{word}.wav")
+    return Recordings("speech", folder.load(pattern="{speaker}/{word}.wav").utterances, "utf-8")
 
 
 def test_a_list_of_recordings(folder, corpus, resave):
@@ -250,7 +250,7 @@ def test_a_listed_name_must_be_one_recording(folder, corpus, name, problem):
 )
 def test_a_table_of_words(folder, corpus, table, resave):
     resave(file := folder.text("words.tsv", table))
-    assert [(each.id, span) for each, span in read_word_table(file, corpus)] == [
+    assert [(each.id, (*each.words, each.start, each.end)) for each in read_word_table(file, corpus)] == [
         ("anna/007", ("null", 0.25, 0.5))
     ]
 

@@ -13,7 +13,6 @@ from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import AudioFile
 
 OVERRUN = 0.15  # seconds by which labels may pass the audio's end: MP3 decoders disagree by nearly this
-LEAST_TO_ALIGN = 60.0  # seconds; from less speech, a flat start finds no phones and its timings are noise
 PIECE = 15.0
 LONG_PAUSE = 2.0
 TURN = 0.5  # a pause in which someone else may have spoken

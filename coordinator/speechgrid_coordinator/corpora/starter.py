@@ -12,12 +12,13 @@ from pathlib import Path
 from speechgrid_coordinator.corpora.loading import refuse_bad
 from speechgrid_coordinator.corpora.overview import Overview
 from speechgrid_coordinator.corpora.selection import field_names
-from speechgrid_shared.cuts import LEAST_TO_ALIGN, LONGEST_ALIGNED, Cut
+from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut
 from speechgrid_shared.errors import InputError
 
 ENOUGH_EXAMPLES = 10  # of a word, to train on some and test on others
 MIXTURES = (1, 2, 5, 15, 25, 35)
 WORDS_A_GAUSSIAN = 10  # a mixture count is tried only if each task has this many words for each
+LEAST_TO_ALIGN = 60.0  # seconds of speech that the aligner needs
 LEAST_TARGET = 120.0  # seconds of one speaker, to adapt on some and test on the rest
 LEAST_PHONES = 4  # in a word that the training-data study tests
 

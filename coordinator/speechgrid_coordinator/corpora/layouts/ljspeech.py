@@ -6,9 +6,9 @@ from pathlib import Path
 
 from speechgrid_coordinator.corpora.entry import Entries, Entry, transcribed
 from speechgrid_coordinator.corpora.files import read_lines
+from speechgrid_coordinator.corpora.layouts.manifest import COLUMNS
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.tables import headings
-from speechgrid_coordinator.corpora.layouts.manifest import COLUMNS
 from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
@@ -18,7 +18,9 @@ Rows = list[tuple[int, list[str]]]
 
 def _rows(file: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
     """Quotation marks are the text's own, and may be unclosed, so this is no CSV."""
-    for number, line in dropwhile(lambda row: "|" not in row[1] or row[1] == "sep=|", read_lines(file, encoding)):
+    for number, line in dropwhile(
+        lambda row: "|" not in row[1] or row[1] == "sep=|", read_lines(file, encoding)
+    ):
         name, *texts = map(str.strip, line.rstrip("| ").split("|"))
         if name or texts:
             yield number, [name.strip('"'), *texts]

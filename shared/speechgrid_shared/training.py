@@ -12,6 +12,7 @@ class Pass(NamedTuple):
     realign: bool = False
     adapt: bool = False  # estimate each speaker's feature transform afresh
     tie: bool = False  # split the states by their phonetic context
+    both: bool = False  # update the speaker-independent and the speaker-adaptive model, on one alignment
 
 
 def _growth(most: int) -> list[int]:
@@ -41,13 +42,19 @@ def passes_from_alignment(most: int) -> list[Pass]:
 
 
 def word_schedule(settings: Mapping[str, Any]) -> list[Pass]:
-    return word_passes(settings["mixtures"], adapt=settings["fmllr"])
+    """The speaker-independent model leads, so it is the very model that training without adaptation gives."""
+    *early, third, second, last = word_passes(settings["mixtures"], adapt=False)
+    late = [third, second._replace(adapt=settings["fmllr"]), last]
+    return [*early, *(step._replace(both=True) for step in late)]
 
 
 def phone_schedule(settings: Mapping[str, Any]) -> list[Pass]:
+    """The speaker-adaptive model leads, since it aligns better."""
     if settings.get("guided"):
-        return passes_from_alignment(settings["mixtures"])
-    return phone_passes(settings["mixtures"], adapt=settings["fmllr"], context=settings["context"])
+        passes = passes_from_alignment(settings["mixtures"])
+    else:
+        passes = phone_passes(settings["mixtures"], adapt=settings["fmllr"], context=settings["context"])
+    return [*passes[:-2], *(step._replace(both=True) for step in passes[-2:])]
 
 
 def word_hmm_passes(settings: Mapping[str, Any]) -> int:

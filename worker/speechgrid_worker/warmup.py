@@ -3,6 +3,8 @@
 import numpy as np
 
 from speechgrid_shared.front_end import FrontEnd
+from speechgrid_shared.results import Arrays
+from speechgrid_shared.training import word_hmm_passes
 from speechgrid_worker.compiled import start
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.features.mfcc import mfcc
@@ -14,7 +16,18 @@ from speechgrid_worker.models.patterns import Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.topology import Topology
 from speechgrid_worker.models.warping import warped_distances
-from speechgrid_worker.recognisers.hmm import WordHmm
+from speechgrid_worker.systems.base import Trainer
+from speechgrid_worker.systems.word_hmm import WordHmm
+
+
+def trained(trainer: Trainer, passes: int, clips: Clips) -> Arrays:
+    """On one shard, outside any job."""
+    model: Arrays = {}
+    state: Arrays = {}
+    for number in range(passes):
+        statistics, state = trainer.accumulate(number, model, clips, state)
+        model = trainer.update(number, model, statistics)
+    return model
 
 
 def main() -> None:
@@ -27,10 +40,10 @@ def main() -> None:
 
     words, zeros = np.array(["a", "b"]), np.zeros(2)
     clips = Clips(data, words, zeros, zeros, np.array(["one", "one"]), words)
-    recogniser = WordHmm(
-        {"states": 2, "mixtures": 2, "silence": True, "fmllr": True, "self_training": True}, {}
-    )
-    recogniser.score(recogniser.train(clips), clips, words.tolist())
+    settings = {"states": 2, "mixtures": 2, "silence": True, "fmllr": True, "self_training": True}
+    system = WordHmm(settings, {}, "speaker")
+    model = trained(system, word_hmm_passes(settings), clips)
+    system.rank(model, clips, words.tolist(), None)
 
     warped_distances(data, data)
     patterns = Patterns(data.frames[:6].reshape(2, 3, -1), np.arange(2), np.arange(2))

@@ -6,10 +6,11 @@ import numpy as np
 
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_worker.compiled import kernel
+from speechgrid_worker.features.silence import LEAST_ENERGY, frame_kinds, log_energy
 
 PRE_EMPHASIS = np.float32(0.97)
 LIFTER = 22
-LEAST_ENERGY = np.float32(np.finfo(np.float64).eps)  # stands in for digital silence
+FAINTEST = 1.0  # a frame with less energy is below the rounding of 16-bit samples, and is digital silence
 
 
 def taper(front_end: FrontEnd, length: int) -> np.ndarray:
@@ -28,7 +29,8 @@ def emphasised(samples: np.ndarray, length: int) -> np.ndarray:
 
 def cepstra(energies: np.ndarray, count: int) -> np.ndarray:
     """Each row holds a frame's band energies and then their total, whose log becomes the first cepstrum."""
-    return np.log(np.maximum(energies, LEAST_ENERGY)) @ _liftered_cosines(energies.shape[1] - 1, count)
+    heard = np.where(energies[:, -1:] < FAINTEST, np.float32(0), energies)
+    return np.log(np.maximum(heard, LEAST_ENERGY)) @ _liftered_cosines(energies.shape[1] - 1, count)
 
 
 @cache
@@ -41,9 +43,20 @@ def _liftered_cosines(bands: int, count: int) -> np.ndarray:
     return matrix
 
 
+def with_deltas(statics: np.ndarray, orders: int, energy: np.ndarray | None = None) -> np.ndarray:
+    """Append slopes fitted over five frames, then slopes of those, and so on.
+
+    The ends repeat. Digital silence is an end too, so padding leaves the slopes of the sound as they were.
+    """
+    kinds = frame_kinds(statics, log_energy(statics, energy), np.array([0, len(statics)]))
+    if not kinds.any():
+        return _with_deltas(statics, orders)
+    runs = np.split(statics, np.flatnonzero(np.diff(kinds)) + 1)
+    return np.concatenate([_with_deltas(run, orders) for run in runs])
+
+
 @kernel
-def with_deltas(statics: np.ndarray, orders: int) -> np.ndarray:
-    """Append slopes fitted over five frames, then slopes of those, and so on. The ends repeat."""
+def _with_deltas(statics: np.ndarray, orders: int) -> np.ndarray:
     count, width = statics.shape
     out = np.empty((count, width * (orders + 1)), np.float32)
     for t in range(count):

@@ -1,6 +1,6 @@
 """An acoustic model: units, the state that each of their contexts uses, and a mixture for each state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class AcousticModel:
     def to_arrays(self) -> Arrays:
         own = {"units": self.inventory.names, "unit_bounds": self.inventory.bounds}
         return {**own, **self.mixtures.to_arrays(), "leaving": self.leaving, "tying": self.tying}
+
+    def collapsed(self) -> "AcousticModel":
+        """With one Gaussian for each state."""
+        return replace(self, mixtures=self.mixtures.collapsed())
 
     def states_of(self, contexts: np.ndarray) -> np.ndarray:
         """Negative where the context is."""

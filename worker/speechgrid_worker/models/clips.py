@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from speechgrid_shared.results import Arrays
-from speechgrid_worker.models.sequences import Sequences, bounds_of, rows_of
+from speechgrid_worker.features.silence import log_energy
+from speechgrid_worker.models.sequences import Sequences, rows_of
 
 COLUMNS = ("recording", "start", "end", "speaker", "word")
 
@@ -32,8 +33,7 @@ class Clips:
         return {**vars(self.sequences), **self.columns(), **energy}
 
     def log_energy(self) -> np.ndarray:
-        """Without an energy of their own, frames have it in their first column, as cepstra do."""
-        return self.sequences.frames[:, 0] if self.energy is None else self.energy
+        return log_energy(self.sequences.frames, self.energy)
 
     def columns(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in COLUMNS}
@@ -47,13 +47,13 @@ class Clips:
         energy = None if self.energy is None else self.energy[rows_of(self.sequences.bounds, rows)]
         return Clips(self.sequences.take(rows), **columns, energy=energy)
 
-    def cropped(self, starts: np.ndarray, ends: np.ndarray) -> "Clips":
-        """Each clip from one of its frames up to another."""
-        firsts = self.sequences.bounds[:-1]
-        edges = np.column_stack([firsts + starts, firsts + ends]).ravel()
-        rows = rows_of(edges, np.arange(0, len(edges), 2))
-        sequences = Sequences(self.sequences.frames.take(rows, axis=0), bounds_of(ends - starts))
-        return replace(self, sequences=sequences, energy=None if self.energy is None else self.energy[rows])
+    def keeping(self, kept: np.ndarray) -> "Clips":
+        """With only the frames that a mask marks, of which each clip must have one."""
+        if kept.all():
+            return self
+        bounds = np.append(0, np.cumsum(kept))[self.sequences.bounds]
+        energy = None if self.energy is None else self.energy[kept]
+        return replace(self, sequences=Sequences(self.sequences.frames[kept], bounds), energy=energy)
 
     def with_frames(self, frames: np.ndarray) -> "Clips":
         return replace(self, sequences=Sequences(frames, self.sequences.bounds))

@@ -2,11 +2,51 @@
 
 import numpy as np
 
+from speechgrid_worker.features.silence import SOUND, frame_kinds
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.sequences import Sequences, groups_of, rows_of
 
 QUIET_SHARE = 0.25  # silence reaches this far up the range from a speaker's quiet frames to the loud
 MARGIN = 1  # frames kept on either side of the speech
+WORD_RANGE = 7.0  # nats below a word's loudest frame that its other sounds reach, about 30 dB
+NOISE_RANGE = 1.0  # nats above its quietest frame that a steady background reaches
+HANGOVER = 15  # frames, in which a faint fricative or a stop's release may lie
+
+
+def audible_frames(clips: Clips) -> np.ndarray:
+    """Which frames are not digital silence. A clip of nothing else keeps one, since no clip is empty."""
+    data = clips.sequences
+    kept = frame_kinds(data.frames, clips.log_energy(), data.bounds) == SOUND
+    firsts = data.bounds[:-1]
+    kept[firsts] |= ~np.logical_or.reduceat(kept, firsts)
+    return kept
+
+
+def audible(clips: Clips) -> Clips:
+    """Without their digital silence."""
+    return clips.keeping(audible_frames(clips))
+
+
+def spoken_lengths(clips: Clips) -> np.ndarray:
+    """How many frames of each clip stand out from its background, however much background there is."""
+    return np.add.reduceat(_standing_out(clips), clips.sequences.bounds[:-1])
+
+
+def endpointed(clips: Clips) -> Clips:
+    """Without digital silence, and without the background that lies far before or after all sound."""
+    clips = audible(clips)
+    firsts, lengths = clips.sequences.bounds[:-1], clips.sequences.lengths
+    times, loud = np.arange(lengths.sum()), _standing_out(clips)
+    starts = np.minimum.reduceat(np.where(loud, times, len(times)), firsts) - HANGOVER
+    ends = np.maximum.reduceat(np.where(loud, times, 0), firsts) + HANGOVER
+    return clips.keeping((times >= starts.repeat(lengths)) & (times <= ends.repeat(lengths)))
+
+
+def _standing_out(clips: Clips) -> np.ndarray:
+    energy, firsts = clips.log_energy(), clips.sequences.bounds[:-1]
+    loudest, quietest = np.maximum.reduceat(energy, firsts), np.minimum.reduceat(energy, firsts)
+    least = np.minimum(np.maximum(loudest - WORD_RANGE, quietest + NOISE_RANGE), loudest - NOISE_RANGE)
+    return energy >= least.repeat(clips.sequences.lengths)
 
 
 def loudness(clips: Clips) -> np.ndarray:
@@ -22,14 +62,14 @@ def loudness(clips: Clips) -> np.ndarray:
 def trimmed(clips: Clips) -> Clips:
     """Without the silence at either end."""
     levels = Sequences(loudness(clips), clips.sequences.bounds)
-    starts, ends = np.array([_loudest(level) for level in levels]).T
-    return clips.cropped(starts, ends)
+    kept = np.zeros(len(levels.frames), bool)
+    for own, level in zip(Sequences(kept, levels.bounds), levels, strict=True):
+        own[_loudest(level)] = True
+    return clips.keeping(kept)
 
 
-def _loudest(levels: np.ndarray) -> tuple[int, int]:
+def _loudest(levels: np.ndarray) -> slice:
     """The stretch with the greatest sum, which bridges a stop's closure but leaves out a distant click."""
     sums = np.append(0, np.cumsum(levels))
-    end = int((sums - np.minimum.accumulate(sums)).argmax())
-    if not end:
-        return 0, len(levels)
-    return max(0, int(sums[:end].argmin()) - MARGIN), min(len(levels), end + MARGIN)
+    end = (sums - np.minimum.accumulate(sums)).argmax()
+    return slice(max(0, sums[:end].argmin() - MARGIN), end + MARGIN) if end else slice(None)

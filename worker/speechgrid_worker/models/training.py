@@ -53,14 +53,24 @@ def untrained(inventory: Inventory, width: int) -> AcousticModel:
 
 
 def accumulate(
-    model: AcousticModel, clips: Clips, lexicon: Lexicon, step: Pass, before: Progress, silence: bool = True
+    model: AcousticModel,
+    clips: Clips,
+    lexicon: Lexicon,
+    step: Pass,
+    before: Progress,
+    silence: bool = True,
+    varied: np.ndarray | None = None,
 ) -> tuple[Statistics, Progress]:
+    """If `varied` is given, only the clips that it marks take part in fMLLR."""
     contexts, transforms = before
     adapted = fmllr.transformed(clips, transforms)
     if step.realign:
         contexts = align(model, adapted, lexicon, silence).contexts
     if step.adapt:
-        transforms = fmllr.estimate(model, clips, model.states_of(contexts))
+        states = model.states_of(contexts)
+        if varied is not None:
+            states = np.where(varied.repeat(clips.sequences.lengths), states, -1)
+        transforms = fmllr.estimate(model, clips, states)
         adapted = fmllr.transformed(clips, transforms)
     frames = adapted.sequences.frames
     statistics = _by_context(frames, contexts) if step.tie else _by_gaussian(model, frames, contexts)
@@ -113,7 +123,7 @@ def count_unaligned(clips: Clips, progress: Progress) -> int:
 
 
 def unaligned_remarks(clips: int, unused: int) -> list[str]:
-    return [f"{unused} of {clips} training clips did not align, and were not used"] if unused else []
+    return [f"Left out: {unused} of {clips} training clips, which did not align"] if unused else []
 
 
 def map_adapted(model: AcousticModel, clips: Clips, contexts: np.ndarray, passes: int) -> AcousticModel:

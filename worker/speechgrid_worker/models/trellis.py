@@ -16,6 +16,7 @@ from speechgrid_worker.compiled import IMPOSSIBLE, kernel, larger
 from speechgrid_worker.models.sequences import bounds_of
 
 LANES = 64
+FEW = 4  # so few clips run quicker one by one
 
 
 class Moves(NamedTuple):
@@ -65,22 +66,25 @@ class Batch(NamedTuple):
             return np.where(time == self.lengths, 0, IMPOSSIBLE).astype(np.float32)
         heard = self.opening(tail)
         return np.where(
-            time <= self.lengths, heard[self.lengths, np.arange(LANES)] - heard, np.float32(IMPOSSIBLE)
+            time <= self.lengths,
+            heard[self.lengths, np.arange(len(self.lengths))] - heard,
+            np.float32(IMPOSSIBLE),
         )
 
     def opening(self, lead: np.ndarray | None = None) -> np.ndarray:
         """The score of starting a word after each number of frames, given the fit of what may precede it."""
-        scores = np.zeros((len(self.rows) + 1, LANES), np.float32)
-        scores[1:] = IMPOSSIBLE if lead is None else np.cumsum(lead.reshape(-1, LANES), axis=0)
+        scores = np.zeros((len(self.rows) + 1, len(self.lengths)), np.float32)
+        scores[1:] = IMPOSSIBLE if lead is None else np.cumsum(lead.reshape(self.rows.shape), axis=0)
         return scores
 
 
-def batches(bounds: np.ndarray) -> Iterator[Batch]:
+def batches(bounds: np.ndarray, width: int = LANES) -> Iterator[Batch]:
+    """`width` is LANES or 1."""
     all_lengths = np.diff(bounds)
     order = np.argsort(all_lengths, kind="stable")
-    for first in range(0, len(order), LANES):
-        clips = order[first : first + LANES]
-        lanes = np.resize(clips, LANES)
+    for first in range(0, len(order), width):
+        clips = order[first : first + width]
+        lanes = np.resize(clips, width)
         lengths = all_lengths[lanes]
         yield Batch(
             clips, lengths, bounds[lanes] + np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
@@ -91,7 +95,7 @@ def word_scores(
     fits: np.ndarray, chains: Chains, moves: Moves, opening: np.ndarray, finish: np.ndarray, words: int
 ) -> np.ndarray:
     """The best score for each lane and word. `fits` has a row for each unit, laid out like Batch.rows."""
-    scores = np.full((words, LANES), IMPOSSIBLE, np.float32)
+    scores = np.full((words, opening.shape[1]), IMPOSSIBLE, np.float32)
     _score_chains(
         fits, *chains, *moves, _rows(np.diff(chains.bounds).max(initial=0), opening), finish.ravel(), scores
     )
@@ -156,13 +160,17 @@ def _score_chains(
     finish: np.ndarray,
     scores: np.ndarray,
 ) -> None:
+    lanes = scores.shape[1]
     for index in range(len(words)):
         length = bounds[index + 1] - bounds[index]
         for depth in range(shared[index], length):
             unit = units[bounds[index] + depth]
-            _extend(rows[depth], rows[depth + 1], fits[unit], constants[unit], multiples, LANES)
+            if lanes == LANES:  # as a constant, it lets the loop vectorise
+                _extend(rows[depth], rows[depth + 1], fits[unit], constants[unit], multiples, LANES)
+            else:
+                _extend(rows[depth], rows[depth + 1], fits[unit], constants[unit], multiples, 1)
         best = scores[words[index]]
-        for first in range(0, len(finish), LANES):
+        for first in range(0, len(finish), lanes):
             last, closing = rows[length, first:], finish[first:]
             for lane in range(len(best)):
                 best[lane] = larger(best[lane], last[lane] + closing[lane])

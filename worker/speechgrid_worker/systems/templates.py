@@ -1,6 +1,7 @@
 """Whole-word templates, matched by dynamic time warping."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,13 +18,13 @@ NEAREST = 3  # a word scores the mean of this many of its templates, so that one
 
 class NearestTemplates(Recogniser):
     def train(self, examples: Clips) -> Arrays:
-        return _spread(trimmed(examples), self.settings["templates"]).to_arrays()
+        return _trimmed(examples).to_arrays()
 
     def adapt(self, model: Arrays, examples: Clips) -> Arrays:
         return Clips.from_arrays(model, self.train(examples)).to_arrays()
 
     def score(self, model: Arrays, clips: Clips, vocabulary: Sequence[str]) -> np.ndarray:
-        templates, clips = Clips.from_arrays(model), trimmed(clips)
+        templates, clips = Clips.from_arrays(model), _trimmed(clips)
         distances = warped_distances(clips.sequences, templates.sequences)
         lengths = clips.sequences.lengths[:, None]
         distances *= lengths / np.maximum(
@@ -39,12 +40,14 @@ class NearestTemplates(Recogniser):
 class Templates(RecogniserSystem):
     recogniser_class = NearestTemplates
 
-    def _needed(self, examples: Clips) -> Clips:
-        return _spread(examples, self.settings["templates"])
+    def _needed(self, words: np.ndarray, turns: np.ndarray) -> np.ndarray:
+        """Of a word with too many examples, the speakers give theirs in turn."""
+        most = self.settings["templates"]
+        kept = [own[np.argsort(turns[own], kind="stable")[:most]] for own in groups_of(words).values()]
+        return np.sort(np.concatenate([np.empty(0, np.int64), *kept]))
 
 
-def _spread(examples: Clips, most: int) -> Clips:
-    """Of a word with too many examples, an even spread is kept, which covers the speakers."""
-    groups = groups_of(examples.word).values()
-    kept = [own[np.linspace(0, len(own) - 1, min(len(own), most)).astype(int)] for own in groups]
-    return examples.take(np.concatenate(kept))
+def _trimmed(clips: Clips) -> Clips:
+    """Each by its own loudness, so that a clip's score owes nothing to its fellows."""
+    apart = replace(clips, speaker=np.arange(len(clips)))
+    return replace(trimmed(apart), speaker=clips.speaker, energy=None)

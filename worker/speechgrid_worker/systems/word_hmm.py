@@ -5,35 +5,44 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from speechgrid_shared.errors import InputError
 from speechgrid_shared.results import Arrays
 from speechgrid_shared.training import Pass, word_schedule
+from speechgrid_worker.features.normalise import PRIOR, prior_of
 from speechgrid_worker.models import training
+from speechgrid_worker.models.acoustic import FIRST_SPEECH_STATE, AcousticModel
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.inventory import Inventory, Lexicon
+from speechgrid_worker.models.loudness import audible, spoken_lengths
 from speechgrid_worker.models.sequences import groups_of
 from speechgrid_worker.systems.hmm import GmmHmm
 
-# A word has this many states times the root of its usual frames: long words shrink the most when hurried.
-STATES_PER_ROOT_FRAME = 1.8
+# A word has this many states times the root of its spoken frames: long words shrink the most when hurried.
+STATES_PER_ROOT_FRAME = 2.0
 
 
 class WordHmm(GmmHmm):
     fmllr_rounds, self_training_rounds = 3, 2
+    independent_leads = True
 
     def accumulate(self, number: int, model: Arrays, clips: Clips, state: Arrays) -> tuple[Arrays, Arrays]:
         if number > 0:
             return super().accumulate(number, model, clips, state)
-        seen = Counter(zip(clips.word.tolist(), clips.sequences.lengths.tolist(), strict=True))
-        return _histogram(seen, np.array(clips.sequences.frames.shape[1])), {}
+        clips = audible(clips)
+        seen = Counter(zip(clips.word.tolist(), spoken_lengths(clips).tolist(), strict=True))
+        width = np.array(clips.sequences.frames.shape[1])
+        return {**_histogram(seen), "width": width, PRIOR: prior_of(clips, self.normalise)}, {}
 
     def combine(self, number: int, statistics: Iterable[Arrays]) -> Arrays:
         if number > 0:
             return super().combine(number, statistics)
         seen: Counter[tuple[str, int]] = Counter()
+        priors = []
         for part in statistics:
             pairs = zip(part["words"].tolist(), part["lengths"].tolist(), strict=True)
             seen.update(dict(zip(pairs, part["counts"].tolist(), strict=True)))
-        return _histogram(seen, part["width"])
+            priors.append(part[PRIOR])
+        return {**_histogram(seen), "width": part["width"], PRIOR: np.sum(priors, axis=0)}
 
     def update(self, number: int, model: Arrays, statistics: Arrays) -> Arrays:
         if number > 0:
@@ -42,7 +51,24 @@ class WordHmm(GmmHmm):
         for word, rows in groups_of(statistics["words"]).items():
             usual = np.median(statistics["lengths"][rows].repeat(statistics["counts"][rows]))
             states[word] = self.settings["states"] or int(STATES_PER_ROOT_FRAME * np.sqrt(usual))
-        return training.untrained(Inventory.of(states), int(statistics["width"])).to_arrays()
+        flat = training.untrained(Inventory.of(states), int(statistics["width"]))
+        return {**flat.to_arrays(), PRIOR: statistics[PRIOR]}
+
+    def _vocabulary_size(self, acoustic: AcousticModel) -> int:
+        return len(acoustic.inventory.names) - FIRST_SPEECH_STATE
+
+    def _check(self, acoustic: AcousticModel, statistics: Arrays) -> None:
+        inventory = acoustic.inventory
+        frames = np.add.reduceat(
+            acoustic.mixtures.per_state(statistics["moments"][:, 0]), inventory.bounds[:-1]
+        )
+        for unit in range(FIRST_SPEECH_STATE, len(frames)):
+            if not frames[unit]:
+                word, states = inventory.names[unit], np.diff(inventory.bounds)[unit]
+                raise InputError(
+                    f"no training clip of '{word}' aligns: its model has {states} states, and a clip needs "
+                    "a frame of sound for each; lower 'states'"
+                )
 
     def _schedule(self) -> dict[int, Pass]:
         return dict(enumerate(word_schedule(self.settings), start=1))
@@ -51,7 +77,7 @@ class WordHmm(GmmHmm):
         return {word: [[word]] for word in words}
 
 
-def _histogram(seen: Counter[tuple[str, int]], width: np.ndarray) -> Arrays:
+def _histogram(seen: Counter[tuple[str, int]]) -> Arrays:
     """How many clips there are of each word and length."""
     words, lengths = map(np.array, zip(*seen, strict=True))
-    return {"words": words, "lengths": lengths, "counts": np.array(list(seen.values())), "width": width}
+    return {"words": words, "lengths": lengths, "counts": np.array(list(seen.values()))}

@@ -46,8 +46,8 @@ class Ladder(Kaldi):
         self.run(
             "subset-feats --include=short.ids ark:train.deltas ark:feats",
             "grep -wFf short.ids train.int > short.int",
-            "gmm-init-mono --shared-phones=sets --train-feats='ark:subset-feats --n=10 ark:feats ark:- |' topo 39 mdl tre"
-            "e",
+            "gmm-init-mono --shared-phones=sets"
+            " --train-feats='ark:subset-feats --n=10 ark:feats ark:- |' topo 39 mdl tree",
             "compile-train-graphs tree mdl L.fst ark:short.int ark:graphs",
             "align-equal-compiled ark:graphs ark:feats ark:ali",
             "gmm-acc-stats-ali mdl ark:feats ark:ali acc",

@@ -14,8 +14,12 @@ from speechgrid_shared.front_end import FrontEnd
 from speechgrid_worker.features import reference
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.features.mfcc import mfcc
-from speechgrid_worker.features.normalise import normalised, speech_moments
+from speechgrid_worker.features.normalise import Cmvn, moments_of, normalised, prior_of
+from speechgrid_worker.features.silence import EDGE_FRAMES
 from speechgrid_worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.loudness import audible
+from speechgrid_worker.models.sequences import Sequences
 
 
 def noise(count, seed=0):
@@ -106,18 +110,46 @@ def test_wavelet_bands_tile_the_spectrum_and_widen(rate):
     assert [depth for depth, _ in bands] == sorted((depth for depth, _ in bands), reverse=True)
 
 
+def clip_of(frames):
+    names = np.array(["a"])
+    return Clips(Sequences.of([frames]), names, np.zeros(1), np.zeros(1), names, names)
+
+
 def test_normalising_measures_the_speech_and_not_the_silence():
     speech = noise(6000).reshape(-1, 3) / 3000 + 15
     padded = np.vstack([speech, np.full((900, 3), -36, np.float32)])
-    alone, within = (normalised(frames, speech_moments(frames), None) for frames in (speech, padded))
+    alone, within = (normalised(clip_of(frames), "speaker").sequences.frames for frames in (speech, padded))
     np.testing.assert_allclose(within[: len(speech)], alone, atol=1e-5)
     np.testing.assert_allclose([alone.mean(), alone.std()], [0, 1], atol=1e-3)
 
 
-def test_one_word_is_normalised_mostly_by_typical_speech():
-    typical = noise(60_000).reshape(-1, 3) / 3000
-    word = typical[:20] + 2
-    assert normalised(word, speech_moments(word), speech_moments(typical)).mean() > 1.3
+def test_one_word_is_normalised_mostly_by_the_prior():
+    speech = noise(60_000).reshape(-1, 3) / 3000
+    prior = prior_of(clip_of(speech), "speaker")
+    assert normalised(clip_of(speech[:20] + 2), "speaker", prior).sequences.frames.mean() > 1.3
+
+
+def test_conditional_cmvn_takes_out_the_voice_and_leaves_the_word():
+    word = noise(9000).reshape(-1, 3) / 6000 + 1.5
+    voiced = 2 * word - 1
+    cmvn = Cmvn.matching(moments_of(voiced), expected=moments_of(word))
+    np.testing.assert_allclose(cmvn.apply(clip_of(voiced)).sequences.frames, word, atol=1e-4)
+
+
+@given(st.integers(1, 60), st.integers(0, 60))
+def test_padding_leaves_the_frames_of_the_sound_as_they_were(steps_before, sound_steps):
+    front_end = FrontEnd()
+    sound = noise(400 + 160 * (sound_steps + 1))
+    padded = np.pad(sound, (160 * (steps_before + 2), 0))
+    plain, found = (with_deltas(mfcc(each, front_end), 2) for each in (sound, padded))
+    np.testing.assert_allclose(audible(clip_of(found)).sequences.frames, plain, atol=1e-3)
+
+
+def test_a_plugins_own_floor_is_digital_silence_and_a_steady_tone_is_not():
+    sound = noise(90).reshape(-1, 3) / 3000 + 15
+    padded = with_deltas(np.vstack([sound, np.zeros((20, 3), np.float32)]), 2)
+    assert audible(clip_of(padded)).sequences.lengths == len(sound) - EDGE_FRAMES
+    assert audible(clip_of(np.full((30, 3), 15.0))).sequences.lengths == 30
 
 
 def test_stretches_are_cut_mixed_down_and_on_the_int16_scale():

@@ -29,7 +29,11 @@ def audible(clips: Clips) -> Clips:
 
 def spoken_lengths(clips: Clips) -> np.ndarray:
     """How many frames of each clip stand out from its background, however much background there is."""
-    return np.add.reduceat(_standing_out(clips), clips.sequences.bounds[:-1])
+    loud, bounds = _standing_out(clips), clips.sequences.bounds
+    before, after = np.roll(loud, 1), np.roll(loud, -1)
+    before[bounds[:-1]] = after[bounds[1:] - 1] = True
+    # A frame beside the background lies partly in it, and a lone one is a flicker of it.
+    return np.maximum(np.add.reduceat(before & loud & after, bounds[:-1]), 1)
 
 
 def endpointed(clips: Clips) -> Clips:
@@ -43,10 +47,12 @@ def endpointed(clips: Clips) -> Clips:
 
 
 def _standing_out(clips: Clips) -> np.ndarray:
-    energy, firsts = clips.log_energy(), clips.sequences.bounds[:-1]
-    loudest, quietest = np.maximum.reduceat(energy, firsts), np.minimum.reduceat(energy, firsts)
-    least = np.minimum(np.maximum(loudest - WORD_RANGE, quietest + NOISE_RANGE), loudest - NOISE_RANGE)
-    return energy >= least.repeat(clips.sequences.lengths)
+    energy, firsts, lengths = clips.log_energy(), clips.sequences.bounds[:-1], clips.sequences.lengths
+    loudest = np.maximum.reduceat(energy, firsts)
+    background = np.minimum.reduceat(energy, firsts) + NOISE_RANGE
+    has_background = np.add.reduceat(energy < background.repeat(lengths), firsts) > HANGOVER
+    floor = np.where(has_background, np.minimum(background, loudest - NOISE_RANGE), -np.inf)
+    return energy >= np.maximum(loudest - WORD_RANGE, floor).repeat(lengths)
 
 
 def loudness(clips: Clips) -> np.ndarray:

@@ -18,7 +18,7 @@ from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.inventory import Lexicon
 from speechgrid_worker.models.sequences import groups_of
 from speechgrid_worker.systems.isolated_words import WordScorer
-from speechgrid_worker.systems.variety import accepted, least_variety, may_adapt, speaker_variety
+from speechgrid_worker.systems.variety import accepted, least_variety, may_adapt, speaker_variety, trust
 
 TRUSTED = 0.8  # share of an even part of the guesses that one word may give to fMLLR and self-training
 CMVN_ROUNDS = 2  # without fMLLR
@@ -77,7 +77,8 @@ class Adapter:
             guesses, scores = scores.argmax(axis=1), self.scorer.scores(guesser, seen)
             if guesser is model and (guesses == scores.argmax(axis=1)).all():
                 break
-        for _ in range(rounds.self_training):
+        # MAP learns each word from its own guesses. Among few words, those of a rare one are mostly errors.
+        for _ in range(rounds.self_training if trust(scores) else 0):
             seen, trusted = self._transformed(
                 model, clips, self.scorer.contexts(guesser, seen, scores), scores
             )

@@ -6,6 +6,7 @@ some transform turns any word into another.
 
 import numpy as np
 
+from speechgrid_worker.compiled import IMPOSSIBLE
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.sequences import groups_of
 
@@ -37,22 +38,35 @@ def least_variety(vocabulary_size: int) -> float:
 
 def may_adapt(clips: int) -> bool:
     """Whether so many clips could ever allow a guess to change."""
-    return _allowed(clips, trust=_trust_in(clips)) > 0
+    return clips * max(ALWAYS_ALLOWED, _trust_in(clips) ** 2) >= 1
+
+
+def trust(scores: np.ndarray) -> float:
+    """From 0 to 1, by the number and the variety of one speaker's guesses."""
+    in_variety = np.interp(variety(scores.argmax(axis=1)), _variety_range(scores.shape[1]), (0, 1))
+    return min(float(in_variety), _trust_in(len(scores)))
 
 
 def accepted(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """Which of one speaker's clips take their scores from after adaptation.
 
-    The less trust there is, the fewer guesses may change, which bounds what adaptation can lose. Those change
-    first that were the least sure before.
+    The less trust there is, the fewer guesses may change, which bounds what adaptation can lose. With none,
+    a guess changes only if the new one is surer than the old one was.
     """
-    old, new, rows = before.argmax(axis=1), after.argmax(axis=1), np.arange(len(before))
-    in_variety = np.interp(variety(new), _variety_range(before.shape[1]), (0, 1))
-    allowed = _allowed(len(rows), trust=min(float(in_variety), _trust_in(len(rows))))
-    changed = np.flatnonzero(old != new)
-    margins = (before[rows, old] - before[rows, new])[changed]
-    refused = changed[np.argsort(margins, kind="stable")[allowed:]]
-    return ~np.isin(rows, refused)
+    changed = np.flatnonzero(before.argmax(axis=1) != after.argmax(axis=1))
+    gains = _lead(after[changed], before[changed]) - _lead(before[changed], after[changed])
+    trusted = trust(after)
+    convincing = min(int((gains > 0).sum()), int(ALWAYS_ALLOWED * len(before)))
+    allowed = max(convincing, int(trusted**2 * len(before)))
+    refused = changed[np.argsort(-gains, kind="stable")[allowed:]]
+    return ~np.isin(np.arange(len(before)), refused)
+
+
+def _lead(scores: np.ndarray, rival: np.ndarray) -> np.ndarray:
+    """Of each guess over the rival's, as a share of its lead over all words, since units may differ."""
+    margins = scores.max(axis=1, keepdims=True) - scores.astype(float)
+    totals = margins.sum(axis=1, where=scores > IMPOSSIBLE / 2)
+    return margins[np.arange(len(scores)), rival.argmax(axis=1)] / np.maximum(totals, 1e-30)
 
 
 def _variety_range(vocabulary_size: int) -> np.ndarray:
@@ -61,7 +75,3 @@ def _variety_range(vocabulary_size: int) -> np.ndarray:
 
 def _trust_in(clips: int) -> float:
     return float(np.interp(clips, CLIPS, (0, 1)))
-
-
-def _allowed(clips: int, trust: float) -> int:
-    return int(clips * max(ALWAYS_ALLOWED, trust**2))

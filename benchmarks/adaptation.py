@@ -17,6 +17,7 @@ from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.features.mfcc import mfcc
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.systems.passes import train_in_passes
 from speechgrid_worker.systems.phone_hmm import PhoneHmm
 from speechgrid_worker.systems.templates import Templates
 from speechgrid_worker.systems.word_hmm import WordHmm
@@ -60,7 +61,7 @@ def lopsided(words, random):
 def ranker(name, examples, normalise, changes):
     kind, settings, passes = SYSTEMS[name]
     system = kind(settings | changes, LEXICON, normalise)
-    model = warmup.trained(system, passes(settings | changes), examples)
+    model = train_in_passes(system, passes(settings | changes), lambda: [(0, examples)], {})
     return lambda clips: system.rank(model, clips.unlabelled(), list(LEXICON), None)
 
 

@@ -7,11 +7,13 @@ from benchmarks.measure import best_time, show, speech_data
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_worker.features import reference
 from speechgrid_worker.features.mfcc import mfcc
-from speechgrid_worker.models.hmm import train
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.hmm import Hmm
 from speechgrid_worker.models.mixtures import variance_floor
 from speechgrid_worker.models.reference import to_hmmlearn
 from speechgrid_worker.models.sequences import Sequences
-from speechgrid_worker.models.topology import Topology
+from speechgrid_worker.systems.baum_welch import BaumWelch
+from speechgrid_worker.systems.passes import train_in_passes
 
 FRAMES = 40_000
 
@@ -23,7 +25,9 @@ def recordings(count):
 
 def em_ratio(data, states, size):
     # Two passes in, posteriors are still spread over many states, which is our slower case.
-    model, _ = train(data, Topology.ergodic(states), size, passes=2, floor_share=0.01, seed=0)
+    settings = {"topology": "ergodic", "states": states, "mixtures": size, "variance_floor": 0.01, "seed": 0}
+    clips = Clips(data, *np.zeros((5, len(data))))
+    model = Hmm.from_arrays(train_in_passes(BaumWelch(settings), 1 + 2, lambda: [(0, clips)], {}))
     floor = variance_floor(data.frames.var(axis=0), 0.01)
     peer, frames = to_hmmlearn(model), data.frames.astype(float)
     peer._init_covar_priors()

@@ -13,7 +13,7 @@ from speechgrid_worker.features.mfcc import mfcc
 from speechgrid_worker.features.wavelet import WAVELET, leaves, wavelet_cepstra
 from speechgrid_worker.models.patterns import THIRDS, Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
-from speechgrid_worker.recognisers.templates import warped_distances
+from speechgrid_worker.models.warping import warped_distances
 
 
 def dtw_ratio(frames):

@@ -14,7 +14,7 @@ from speechgrid_worker.models.patterns import FAR, Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.trellis import Chains, Moves, batches, best_cells, word_scores
 from speechgrid_worker.models.usefulness import FORMULAE, learn, survivors
-from speechgrid_worker.recognisers.templates import warped_distances
+from speechgrid_worker.models.warping import warped_distances
 
 seeds = st.integers(0, 10_000)
 

@@ -7,11 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechgrid_worker.models import hmm
-from speechgrid_worker.models.hmm import Hmm, train
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.hmm import Hmm
 from speechgrid_worker.models.mixtures import Mixtures, variance_floor
 from speechgrid_worker.models.reference import to_hmmlearn, train_and_score
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.topology import Topology
+from speechgrid_worker.systems.baum_welch import BaumWelch
+from speechgrid_worker.systems.passes import train_in_passes
 
 NO_FLOOR = np.full(5, 1e-9)
 
@@ -28,7 +31,11 @@ def data():
 
 
 def trained(data, topology, size=3, passes=3, seed=0):
-    return train(data, topology, size, passes=passes, floor_share=0.01, seed=seed)[0]
+    floor = variance_floor(data.frames.var(axis=0, dtype=float), 0.01)
+    model = Hmm.initial(data, topology, size, floor, seed)
+    for _ in range(passes):
+        model, _ = model.updated(model.accumulate(data), floor)
+    return model
 
 
 @pytest.fixture(scope="module", params=[Topology.ergodic, Topology.left_to_right])
@@ -117,9 +124,13 @@ def test_no_input_gives_nan(lengths, states, size, spread, topology):
 
 def test_what_had_to_be_repaired_is_reported():
     data = Sequences.of([np.array([[0.0, 7], [1, 7]])] * 3)
-    model, repairs = train(data, Topology.left_to_right(5), 1, passes=2, floor_share=0.01, seed=0)
-    assert repairs.idle_states == 3
-    assert repairs.floored_variances >= 2  # the constant feature's, in the two states that saw frames
+    trainer = BaumWelch(
+        {"topology": "left-to-right", "states": 5, "mixtures": 1, "variance_floor": 0.01, "seed": 0}
+    )
+    clips = Clips(data, *np.zeros((5, len(data))))
+    model = Hmm.from_arrays(train_in_passes(trainer, 1 + 2, lambda: [(0, clips)], {}))
+    assert "3 states saw no frames" in trainer.remarks
+    assert any(remark.endswith("variances were raised to the floor") for remark in trainer.remarks)
     assert model.score(data).too_short.all()
     assert (model.mixtures.variances >= variance_floor(data.frames.var(axis=0), 0.01) * 0.999).all()
 

@@ -5,6 +5,7 @@ import numpy as np
 from speechgrid_shared.training import phone_hmm_passes, word_hmm_passes
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.systems.passes import train_in_passes
 from speechgrid_worker.systems.phone_hmm import PhoneHmm
 from speechgrid_worker.systems.word_hmm import WordHmm
 
@@ -49,12 +50,7 @@ def isolated(words, times, seed):
 
 def train(system, *shards, model=None):
     passes = {WordHmm: word_hmm_passes, PhoneHmm: phone_hmm_passes}.get(type(system), lambda settings: 1)
-    model, states = model or {}, [{}] * len(shards)
-    for number in range(passes(system.settings)):
-        results = [system.accumulate(number, model, *each) for each in zip(shards, states, strict=True)]
-        statistics, states = zip(*results, strict=True)
-        model = system.update(number, model, system.combine(number, iter(statistics)))
-    return model
+    return train_in_passes(system, passes(system.settings), lambda: enumerate(shards), model or {})
 
 
 def rank(system, model, clips, vocabulary, labelled=None):

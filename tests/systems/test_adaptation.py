@@ -105,6 +105,27 @@ def test_adaptation_recovers_from_a_new_channel(digits, kind):
     assert errors < 0.75 * unadapted_errors
 
 
+def test_the_unadapted_words_are_those_of_training_with_adaptation_off(digits):
+    clips = digits.said(["theo"], takes=1)
+    default, off = (
+        rank(*each, clips, DIGITS)
+        for each in (digits.trained(WordHmm), digits.trained(WordHmm, "none", **OFF))
+    )
+    np.testing.assert_array_equal(default.unadapted, off.scores)
+
+
+def test_labelled_words_of_a_speaker_help_even_a_single_clip(digits):
+    def muffled(sound):
+        return np.convolve(sound, 0.9 ** np.arange(40))
+
+    clips = digits.said(["theo"], change=muffled)
+    examples, tested = clips.take(range(0, 100, 2)), clips.take([1])
+    ranking = rank(*digits.trained(WordHmm), tested, DIGITS, examples)
+    plain = rank(*digits.trained(WordHmm), tested, DIGITS)
+    np.testing.assert_array_equal(ranking.unadapted, plain.scores)
+    assert ranking.probabilities[0, 0] > plain.probabilities[0, 0]
+
+
 def test_training_speakers_of_one_word_do_not_teach_words_without_their_means(digits):
     parts = [digits.said([speaker], word) for speaker in SPEAKERS[:4] for word in DIGITS]
     shards = [replace(part, speaker=np.char.add(part.speaker, part.word)) for part in parts]
@@ -172,15 +193,16 @@ def test_padded_words_are_recognised_about_as_well(digits, kind, padding):
     assert after >= before - 0.05
 
 
-@pytest.mark.parametrize("padding", PADDINGS)
-def test_padding_does_not_change_the_number_of_states(digits, padding):
+def test_padding_does_not_change_the_number_of_states(digits):
     def states(**change):
         system = WordHmm(DEFAULTS, {}, "speaker")
         statistics, _ = system.accumulate(0, {}, digits.said(SPEAKERS, takes=3, **change), {})
         return np.diff(system.update(0, {}, statistics)["unit_bounds"])
 
     # A window that straddles the word's edge is one frame more or less, which may round to a state.
-    np.testing.assert_allclose(states(change=PADDINGS[padding]), states(), atol=1)
+    np.testing.assert_allclose(states(change=PADDINGS["zeros"]), states(), atol=1)
+    # Noise leaves a faint ending in doubt. Counting all frames would nearly double the states.
+    assert states(change=PADDINGS["dither"]).sum() == pytest.approx(states().sum(), rel=0.1)
 
 
 @pytest.mark.parametrize("kind", [WordHmm, Templates])

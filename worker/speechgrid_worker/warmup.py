@@ -1,33 +1,23 @@
 """`python -m speechgrid_worker.warmup` compiles every kernel ahead, by using each on a little noise."""
 
+from typing import Any
+
 import numpy as np
 
 from speechgrid_shared.front_end import FrontEnd
-from speechgrid_shared.results import Arrays
 from speechgrid_shared.training import word_hmm_passes
 from speechgrid_worker.compiled import start
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.features.mfcc import mfcc
 from speechgrid_worker.features.wavelet import wavelet_cepstra
-from speechgrid_worker.models import hmm
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.decoders import Dtw
 from speechgrid_worker.models.patterns import Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
-from speechgrid_worker.models.topology import Topology
 from speechgrid_worker.models.warping import warped_distances
-from speechgrid_worker.systems.base import Trainer
+from speechgrid_worker.systems.baum_welch import BaumWelch
+from speechgrid_worker.systems.passes import train_in_passes
 from speechgrid_worker.systems.word_hmm import WordHmm
-
-
-def trained(trainer: Trainer, passes: int, clips: Clips) -> Arrays:
-    """On one shard, outside any job."""
-    model: Arrays = {}
-    state: Arrays = {}
-    for number in range(passes):
-        statistics, state = trainer.accumulate(number, model, clips, state)
-        model = trainer.update(number, model, statistics)
-    return model
 
 
 def main() -> None:
@@ -36,13 +26,20 @@ def main() -> None:
     data = Sequences.of(
         with_deltas(f(each, FrontEnd()), 0) for f, each in zip((mfcc, wavelet_cepstra), noise, strict=True)
     )
-    hmm.train(data, Topology.ergodic(2), 2, passes=1, floor_share=0.01, seed=0)
-
     words, zeros = np.array(["a", "b"]), np.zeros(2)
     clips = Clips(data, words, zeros, zeros, np.array(["one", "one"]), words)
+    settings: dict[str, Any] = {
+        "topology": "ergodic",
+        "states": 2,
+        "mixtures": 2,
+        "variance_floor": 0.01,
+        "seed": 0,
+    }
+    train_in_passes(BaumWelch(settings), 2, lambda: [(0, clips)], {})
+
     settings = {"states": 2, "mixtures": 2, "silence": True, "fmllr": True, "self_training": True}
     system = WordHmm(settings, {}, "speaker")
-    model = trained(system, word_hmm_passes(settings), clips)
+    model = train_in_passes(system, word_hmm_passes(settings), lambda: [(0, clips)], {})
     system.rank(model, clips, words.tolist(), None)
 
     warped_distances(data, data)

@@ -13,7 +13,7 @@ class ExtractFeatures(Params, frozen=True):
     """A shard's words, sentences or utterances as a table of cuts, and their frames without deltas."""
 
     kind = "features"
-    version = 2
+    version = 3
     handler = "speechgrid_worker.handlers.features:extract"
     libraries = ("soundfile", "soxr", "av", "PyWavelets")
 

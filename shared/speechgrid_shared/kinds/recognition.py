@@ -11,7 +11,7 @@ class Rank(SystemJob, frozen=True):
     """Rank a vocabulary for each of some cuts of one word."""
 
     kind = "rank"
-    version = 4
+    version = 5
     handler = "speechgrid_worker.handlers.ranking:rank"
 
     model: Input
@@ -26,7 +26,7 @@ class Align(SystemJob, frozen=True):
     """The cuts with their words and phones placed in time: as a table, and by frame as arrays."""
 
     kind = "align"
-    version = 3
+    version = 4
     handler = "speechgrid_worker.handlers.aligning:align"
 
     model: Input

@@ -1,13 +1,11 @@
 """Cepstral mean and variance normalisation (CMVN), of each speaker's frames or of each recording's."""
 
 from dataclasses import replace
-from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
 
 from speechgrid_worker.compiled import kernel
-from speechgrid_worker.features.silence import log_energy
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.mixtures import split_moments
 from speechgrid_worker.models.sequences import Sequences, groups_of, rows_of
@@ -71,7 +69,6 @@ class Cmvn(NamedTuple):
         return replace(clips, sequences=standard, energy=clips.log_energy())
 
 
-@singledispatch
 def normalised(clips: Clips, scope: str, prior: np.ndarray | None = None) -> Clips:
     """`scope` is speaker, recording or none. Without a prior, these clips' speech as a whole is it."""
     return Cmvn.estimate(clips, scope, prior).apply(clips)
@@ -94,11 +91,6 @@ def prior_of(clips: Clips, scope: str) -> np.ndarray:
     return np.empty(0) if scope == "none" else moments_by(clips, scope).sum(axis=0)
 
 
-def speech_moments(frames: np.ndarray, energy: np.ndarray | None = None) -> np.ndarray:
-    """Summed [1, x, x²] without the silences, so that words measure alike cut out or within a recording."""
-    return moments_of(frames[_is_speech(log_energy(frames, energy))])
-
-
 def speech_frames(clips: Clips) -> np.ndarray:
     """Which frames CMVN by speaker measures."""
     energy = clips.log_energy()
@@ -115,6 +107,7 @@ def standard_moments(width: int) -> np.ndarray:
 
 
 def moments_of(frames: np.ndarray) -> np.ndarray:
+    """Summed [1, x, x²]."""
     exact = frames.astype(float)
     return np.concatenate([[len(exact)], exact.sum(axis=0), np.einsum("td,td->d", exact, exact)])
 
@@ -123,10 +116,11 @@ def moments_by(clips: Clips, scope: str) -> np.ndarray:
     """A row of speech moments for each speaker or recording, in sorted order."""
     data, energy = clips.sequences, clips.log_energy()
     groups = (rows_of(data.bounds, members) for members in groups_of(getattr(clips, scope)).values())
-    return np.array([speech_moments(data.frames[rows], energy[rows]) for rows in groups])
+    return np.array([moments_of(data.frames[rows[_is_speech(energy[rows])]]) for rows in groups])
 
 
 def _is_speech(energy: np.ndarray) -> np.ndarray:
+    """Leaving out silences makes words measure alike, cut out or within a recording."""
     return energy >= np.quantile(energy, 0.95) - SPEECH_RANGE
 
 
@@ -146,10 +140,3 @@ def _standardised(
             for d in range(len(mean)):
                 out[t, d] = min(max((frames[t, d] - mean[d]) * scale[d], -most), most)
     return out
-
-
-@normalised.register
-def _for_gather(frames: np.ndarray, own: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
-    """Only the `gather` job calls this form, and it goes when that does."""
-    cmvn = Cmvn.of_moments(own if prior is None else _smoothed(own, prior))
-    return _standardised(frames, np.array([0, len(frames)]), *cmvn)

@@ -10,7 +10,7 @@ import numpy as np
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.compiled import IMPOSSIBLE, kernel
 from speechgrid_worker.models.clustering import k_means
-from speechgrid_worker.models.mixtures import Mixtures, Occupancy, Repairs, variance_floor
+from speechgrid_worker.models.mixtures import Mixtures, Occupancy, Repairs
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.topology import Topology
 from speechgrid_worker.models.viterbi import Graph, best_paths
@@ -100,17 +100,6 @@ class Hmm:
         roots = np.exp(np.maximum((densities - peaks) / 4, np.float32(np.log(TINY) / 4)))
         forward, scales, too_short = _forward_pass(roots, block.bounds, *vars(self.topology).values())
         return forward, Scores(np.add.reduceat(np.log(scales) + peaks, block.bounds[:-1]), too_short)
-
-
-def train(
-    data: Sequences, topology: Topology, size: int, *, passes: int, floor_share: float, seed: int
-) -> tuple[Hmm, Repairs]:
-    """Baum-Welch from a seeded start. The repairs are those of the last pass."""
-    floor = variance_floor(data.frames.var(axis=0, dtype=float), floor_share)
-    model, repairs = Hmm.initial(data, topology, size, floor, seed), Repairs()
-    for _ in range(passes):
-        model, repairs = model.updated(model.accumulate(data), floor)
-    return model, repairs
 
 
 @kernel

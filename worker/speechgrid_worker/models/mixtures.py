@@ -159,6 +159,10 @@ class Mixtures:
         _, means, variances = split_moments(self.per_state(self.weights[:, None] * self.expected_moments()))
         return Mixtures.single(means, variances)
 
+    def rescaled(self, scale: np.ndarray, shift: np.ndarray) -> "Mixtures":
+        """The same model of frames that have become `scale * x + shift`."""
+        return Mixtures(self.weights, scale * self.means + shift, scale**2 * self.variances, self.bounds)
+
     def split(self, sizes: np.ndarray) -> "Mixtures":
         """Halve each state's heaviest Gaussians, to grow it towards a size. It can at most double."""
         state = np.arange(self.states).repeat(self.sizes)

@@ -1,6 +1,5 @@
 """Viterbi training of an acoustic model, with statistics that add up across shards, and MAP adaptation."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -99,23 +98,6 @@ def update(model: AcousticModel, statistics: Statistics, step: Pass) -> tuple[Ac
     idle = int((frames[FIRST_SPEECH_STATE:] == 0).sum())
     remarks = [f"{idle} states saw no frames, and stand for speech at large"] if idle else []
     return AcousticModel(model.inventory, grown, leaving, tying), remarks
-
-
-def train(
-    inventory: Inventory,
-    clips: Clips,
-    lexicon: Lexicon,
-    passes: Iterable[Pass],
-    start: Progress,
-    silence: bool = True,
-) -> tuple[AcousticModel, list[str]]:
-    """All the passes, over one shard."""
-    model, progress = untrained(inventory, clips.sequences.frames.shape[1]), start
-    remarks: list[str] = []
-    for step in passes:
-        statistics, progress = accumulate(model, clips, lexicon, step, progress, silence)
-        model, remarks = update(model, statistics, step)
-    return model, [*remarks, *unaligned_remarks(len(clips), count_unaligned(clips, progress))]
 
 
 def count_unaligned(clips: Clips, progress: Progress) -> int:

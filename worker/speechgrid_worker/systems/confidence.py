@@ -13,6 +13,7 @@ from speechgrid_worker.models.loudness import spoken_lengths
 TAIL = 6
 # A GMM-HMM's scale is this times the root of the frames' width, and a power of the word's length.
 HMM_SCALE, LENGTH_POWER = 7.5, 0.3
+SOFTNESS = 0.1  # frames are far from independent, so raw likelihoods would make every guess look certain
 STEEPNESS = 6  # the power of a measure over its limit that gives the odds of no word
 LONGEST = 3.0  # times the usual length of the guessed word
 MOST_MISFIT = 3.2  # nats for each frame that the word usually has, over the root of the frames' width
@@ -24,6 +25,12 @@ def posteriors(scores: np.ndarray, scale: float | np.ndarray) -> np.ndarray:
     """Each word's probability, given that the clip is one of them. `scale` may be a column."""
     margins = scores.max(axis=1, keepdims=True) - scores.astype(float)
     odds = (1 + margins / scale) ** -TAIL
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def softened(scores: np.ndarray) -> np.ndarray:
+    """For log-likelihoods that nothing calibrates."""
+    odds = np.exp(SOFTNESS * (scores - scores.max(axis=1, keepdims=True)).astype(float))
     return odds / odds.sum(axis=1, keepdims=True)
 
 

@@ -6,6 +6,7 @@ speaker-independent one knows them as they come. One leads through all passes, a
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import ClassVar
 
@@ -17,7 +18,6 @@ from speechgrid_worker.features.normalise import (
     PRIOR,
     Cmvn,
     before_adapting,
-    normalised,
     normalised_alone,
     prior_of,
 )
@@ -30,7 +30,7 @@ from speechgrid_worker.models.sequences import groups_of
 from speechgrid_worker.models.training import Progress, Statistics
 from speechgrid_worker.systems import confidence
 from speechgrid_worker.systems.base import Ranking, System
-from speechgrid_worker.systems.hmm_adaptation import Adapter, Rounds
+from speechgrid_worker.systems.hmm_adaptation import Adapter, Rounds, Views
 from speechgrid_worker.systems.isolated_words import WordScorer
 from speechgrid_worker.systems.parts import INDEPENDENT, part_of, prefixed
 from speechgrid_worker.systems.variety import least_variety, speaker_variety
@@ -39,8 +39,15 @@ FOLLOWER = "follower."  # the statistics of the model that does not lead
 
 
 def independent_model(model: Arrays) -> AcousticModel:
-    """For frames that are `normalised_alone`. A model without this part stands in for it."""
+    """For `unadapted_clips`. A model without this part stands in for it."""
     return AcousticModel.from_arrays(part_of(INDEPENDENT, model) or model)
+
+
+def unadapted_clips(model: Arrays, clips: Clips, normalise: str) -> Clips:
+    """What the independent model scores: each clip with no use of the others."""
+    if normalise == "speaker" and INDEPENDENT + "means" in model:
+        return clips
+    return normalised_alone(clips, normalise, model.get(PRIOR))
 
 
 class GmmHmm(System):
@@ -79,6 +86,16 @@ class GmmHmm(System):
         follower = {FOLLOWER: not self.independent_leads} if step.both and differ else {}
         return {"": self.independent_leads, **follower}
 
+    def _side(self, model: Arrays, main: AcousticModel, prefix: str, independent: bool) -> AcousticModel:
+        """The follower begins as the leader, moved to where its own frames lie."""
+        if INDEPENDENT + "means" in model:
+            return independent_model(model) if independent else main
+        if prefix != FOLLOWER or self.normalise != "speaker":
+            return main
+        mean, deviation = (row[0].astype(float) for row in Cmvn.of_moments(model[PRIOR]))
+        scale, shift = (deviation, mean) if independent else (1 / deviation, -mean / deviation)
+        return replace(main, mixtures=main.mixtures.rescaled(scale, shift))
+
     def accumulate(self, number: int, model: Arrays, clips: Clips, state: Arrays) -> tuple[Arrays, Arrays]:
         clips, step = audible(clips), self._schedule()[number]
         adaptive = self._acoustic(number, model, clips.sequences.frames.shape[1])
@@ -94,12 +111,11 @@ class GmmHmm(System):
         statistics, state = {}, dict(state)
         for prefix, independent in self._sides(step).items():
             as_they_come = independent and self.normalise == "speaker"
-            cmvn = Cmvn.of_moments(prior) if as_they_come else Cmvn(state["means"], state["deviations"])
-            seen = cmvn.apply(clips)
+            seen = clips if as_they_come else Cmvn(state["means"], state["deviations"]).apply(clips)
             if "contexts" not in state:
                 state |= self._first_alignment(model, adaptive, seen)._asdict()
             own, progress = training.accumulate(
-                independent_model(model) if independent else adaptive,
+                self._side(model, adaptive, prefix, independent),
                 seen,
                 self._spoken(clips) if step.realign else {},
                 step._replace(realign=step.realign and not prefix, adapt=step.adapt and not independent),
@@ -123,7 +139,7 @@ class GmmHmm(System):
         adaptive = self._acoustic(number, model, statistics["moments"].shape[1] // 2)
         sides, updated = self._sides(schedule[number]), {PRIOR: (model if number else statistics)[PRIOR]}
         for prefix, independent in sides.items():
-            before = independent_model(model) if independent else adaptive
+            before = self._side(model, adaptive, prefix, independent)
             if statistics["unaligned"] and not prefix:
                 self._check(before, statistics)
             after, remarks = training.update(before, _statistics(prefix, statistics), schedule[number])
@@ -138,22 +154,25 @@ class GmmHmm(System):
     def rank(self, model: Arrays, clips: Clips, vocabulary: Sequence[str], labelled: Clips | None) -> Ranking:
         clips, prior, independent = endpointed(clips), model.get(PRIOR), independent_model(model)
         scorer = WordScorer(independent, self._lexicon(vocabulary), vocabulary, self.settings["silence"])
-        alone = normalised_alone(clips, self.normalise, prior)
         free = np.empty(len(clips))
-        unadapted = scorer.scores(independent, alone, free)
+        unadapted = scorer.scores(independent, unadapted_clips(model, clips, self.normalise), free)
         scores = unadapted.copy()
-        if self.normalise == "recording" and len(set(clips.recording.tolist())) < len(clips):
-            alone = normalised(clips, "recording")
-            scores = scorer.scores(independent, alone)
 
+        def views(own: Clips) -> Views:
+            for_adaptive = before_adapting(own, self.normalise, prior)
+            alone = unadapted_clips(model, own, "speaker") if self.normalise == "speaker" else for_adaptive
+            return Views(alone, for_adaptive)
+
+        tested = views(clips)
+        if self.normalise == "recording" and len(set(clips.recording.tolist())) < len(clips):
+            scores = scorer.scores(independent, tested.independent)
         adapter = Adapter(AcousticModel.from_arrays(model), independent, scorer, self._rounds())
-        examples = audible(labelled) if labelled else clips.take([])
-        own_examples = groups_of(examples.speaker)
+        own_examples = groups_of(labelled.speaker) if labelled else {}
         for speaker, rows in groups_of(clips.speaker).items():
-            own = alone if len(rows) == len(clips) else alone.take(rows)
-            if speaker in own_examples:
-                taught = before_adapting(examples.take(own_examples[speaker]), self.normalise, prior)
-                scores[rows] = adapter.with_labels(own, taught, self._spoken(taught))
+            own = Views(*(view.take(rows) for view in tested))
+            if labelled and speaker in own_examples:
+                examples = audible(labelled.take(own_examples[speaker]))
+                scores[rows] = adapter.with_labels(own, views(examples), self._spoken(examples))
             else:
                 scores[rows] = adapter.without_labels(own, scores[rows])
 

@@ -32,6 +32,13 @@ class Rounds(NamedTuple):
     sketch: bool  # guess for fMLLR with one Gaussian for each state, which is several times faster
 
 
+class Views(NamedTuple):
+    """The same clips, as each of the two models takes them."""
+
+    independent: Clips
+    adaptive: Clips  # before any transform of the speaker's own
+
+
 class Transform(NamedTuple):
     cmvn: Cmvn = Cmvn(np.empty(0), np.empty(0))
     affine: np.ndarray = np.empty(0)
@@ -47,21 +54,22 @@ class Adapter:
     scorer: WordScorer
     rounds: Rounds
 
-    def without_labels(self, clips: Clips, scores: np.ndarray) -> np.ndarray:
+    def without_labels(self, clips: Views, scores: np.ndarray) -> np.ndarray:
         """Better scores than the independent model's, or those if there is too little to go on."""
-        return self._self_adapted(self.adaptive, clips, self.independent, clips, scores)
+        return self._self_adapted(self.adaptive, clips.adaptive, self.independent, clips.independent, scores)
 
-    def with_labels(self, clips: Clips, examples: Clips, lexicon: Lexicon) -> np.ndarray:
-        model, transform = self.independent, Transform()
-        contexts = align(model, examples, lexicon, self.scorer.silence).contexts
-        varied = speaker_variety(examples)[0] >= least_variety(len(self.scorer.vocabulary))
-        for _ in range(LABELLED_ROUNDS if varied else 0):
-            model = self.adaptive
-            transform = self._transform(model, examples, contexts, contexts)
-            contexts = align(model, transform.apply(examples), lexicon, self.scorer.silence).contexts
-        model = training.map_adapted(model, transform.apply(examples), contexts, MAP_PASSES)
-        seen = transform.apply(clips)
-        return self._self_adapted(model, clips, model, seen, self.scorer.scores(model, seen))
+    def with_labels(self, clips: Views, examples: Views, lexicon: Lexicon) -> np.ndarray:
+        contexts = align(self.independent, examples.independent, lexicon, self.scorer.silence).contexts
+        if speaker_variety(examples.adaptive)[0] < least_variety(len(self.scorer.vocabulary)):
+            model = training.map_adapted(self.independent, examples.independent, contexts, MAP_PASSES)
+            return self.scorer.scores(model, clips.independent)
+        for _ in range(LABELLED_ROUNDS):
+            transform = self._transform(self.adaptive, examples.adaptive, contexts, contexts)
+            taught = transform.apply(examples.adaptive)
+            contexts = align(self.adaptive, taught, lexicon, self.scorer.silence).contexts
+        model = training.map_adapted(self.adaptive, taught, contexts, MAP_PASSES)
+        seen = transform.apply(clips.adaptive)
+        return self._self_adapted(model, clips.adaptive, model, seen, self.scorer.scores(model, seen))
 
     def _self_adapted(
         self, model: AcousticModel, clips: Clips, guesser: AcousticModel, seen: Clips, first: np.ndarray

@@ -70,6 +70,12 @@ class Folder:
                     status = path.stat()
                     yield Entry(str(path.relative_to(self._root)), status.st_size, status.st_mtime)
 
+    def refresh(self, name: str) -> None:
+        """NFS remembers a failed look-up until it sees the folder change, and opening a folder makes it look."""
+        for folder in reversed(Path(name).parents):
+            with suppress(OSError):
+                os.close(os.open(self._root / folder, os.O_RDONLY))
+
     def each(self, operation: Callable[[str], T], names: Iterable[str]) -> list[T]:
         return [operation(name) for name in names]
 
@@ -140,6 +146,9 @@ class Bucket:
                 yield Entry(
                     path.removeprefix(f"{self._root}/"), info["size"], info["LastModified"].timestamp()
                 )
+
+    def refresh(self, name: str) -> None:
+        """A bucket remembers nothing."""
 
     def each(self, operation: Callable[[str], T], names: Iterable[str]) -> list[T]:
         """Many at once, since each is mostly a wait for the network."""

@@ -102,6 +102,7 @@ class Store:
 
     def has(self, key: str) -> bool:
         """Whether all of a result's files are there, at their full size."""
+        self.files.refresh(_name(key, "json"))
         try:
             receipt = self.receipt(key)
             whole = all(self.files.size(_name(key, end)) == part.size for end, part in receipt.parts.items())

@@ -72,6 +72,4 @@ def dry_run(plans: Mapping[str, Plan[Any]], store: Store, options: Options | Non
     return Preview(scheduler.progress.status().stages, [n for n in plans if n not in scheduler.waves.results])
 
 
-def check(plans: Mapping[str, Plan[Any]], store: Store, options: Options) -> None:
-    """Refuse bad input before a run is detached. It uses the plans up."""
-    dry_run(plans, store, options)
+check = dry_run  # before a run is detached, for what it refuses. It uses the plans up.

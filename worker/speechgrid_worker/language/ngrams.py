@@ -90,7 +90,7 @@ class LanguageModel:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "LanguageModel":
         # Read-only arrays are another type to Numba, which would compile every kernel again.
-        columns = (np.require(arrays[f"ngram_{name}"], requirements="CAW") for name in Trie._fields)
+        columns = (np.require(arrays[f"ngram_{name}"], requirements=["C", "A", "W"]) for name in Trie._fields)
         return cls(arrays["vocabulary"], Trie(*columns))
 
     def to_arrays(self) -> Arrays:

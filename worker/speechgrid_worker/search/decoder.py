@@ -34,8 +34,8 @@ class Decoder:
     def __init__(self, graph: Graph, settings: Settings):
         self.graph, network = graph, graph.network
         # Each setting gets its default's type, since other types would compile the search again.
-        self.settings = Settings(
-            *(type(usual)(given) for usual, given in zip(Settings(), settings, strict=True))
+        self.settings = Settings._make(
+            (type(usual)(given) for usual, given in zip(Settings(), settings, strict=True))
         )
         if min(settings.lm_weight, settings.beam, settings.lattice_beam, settings.max_active) <= 0:
             raise InputError("lm_weight, beam, lattice_beam and max_active must be above zero")

@@ -98,8 +98,8 @@ class Graph:
         network, order = build_network(hmms, [units for _, units, _ in entries])
         word = np.array([NO_WORD, *(entries[i][0] for i in order)], np.int32)
         log_prob = np.log([pause_probability, *(entries[i][2] for i in order)]).astype(np.float32)
-        successors = _successors(language_model.trie, word, log_prob)
-        words = Words(word, log_prob, *successors, np.empty(len(network.part), np.float32))
+        bounds, successor, probability = _successors(language_model.trie, word, log_prob)
+        words = Words(word, log_prob, bounds, successor, probability, np.empty(len(network.part), np.float32))
         _fill_unigram_mass(network, words)
         return cls(hmms, language_model, network, words)
 
@@ -200,7 +200,7 @@ def expand(
     node.first_arc = expansion.used[1]
     for link in range(first, last):
         place, pronunciation = network.target[link], network.pronunciation[link]
-        history, paid, look_ahead = np.int64(node.history), 0.0, 0.0
+        history, paid, look_ahead = node.history, 0.0, 0.0
         if pronunciation == PAUSE:
             paid = words.log_prob[PAUSE]
         elif pronunciation != NO_PRONUNCIATION:

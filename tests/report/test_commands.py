@@ -101,7 +101,8 @@ def test_a_run_does_not_differ_from_itself(store, out):
     ]
 
 
-def test_only_shared_words_and_systems_are_compared_and_the_rest_is_named(store, out):
+def test_only_shared_words_and_systems_are_compared_and_the_rest_is_named(store, out, monkeypatch):
+    monkeypatch.setattr(scores, "PARTITION_BYTES", 10_000)
     first = synthetic.recognition(store, {"hmm": 0.9, "dtw": 0.8})
     second = synthetic.recognition(store, {"hmm": 0.9}, spoken(speakers=4))
     tests, screen = compared("recognition", first, second, store, out)

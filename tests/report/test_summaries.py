@@ -38,7 +38,7 @@ def test_table_1_is_the_mean_over_seeds_at_the_picked_mixture_count(store, pick_
         list(means[["train", "test", "gibberish"]])
     )
     assert row["test_minus_gibberish"] == pytest.approx(means["test"] - means["gibberish"])
-    assert row["auc"] == pytest.approx(np.mean(areas), abs=0.5 / 60**2)  # two close scores may tie
+    assert row["auc"] == pytest.approx(np.mean(areas), abs=1e-3)  # scores within 0.001 may tie
     assert row["eer_low"] < row["eer"] < row["eer_high"]
 
 

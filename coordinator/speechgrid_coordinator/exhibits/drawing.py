@@ -75,11 +75,19 @@ def rendered(figure: Figure, vectors: bool = True) -> dict[str, bytes]:
 
 
 def curve(
-    axes: "Axes", x: Sequence[float], rows: Sequence[Row], column: str, scale: float = 1, **style: Any
+    axes: "Axes",
+    x: Sequence[float],
+    rows: Sequence[Row],
+    column: str,
+    scale: float = 1,
+    band: bool = True,
+    **style: Any,
 ) -> None:
     """A column of tidy rows with its 95% interval, as a band or, for a lone point, a bar."""
     value, low, high = ([scale * row.get(name, nan) for row in rows] for name in (column, *ends(column)))
     axes.plot(x, value, marker="o", **style)
+    if not band:
+        return
     if len(x) > 1:
         axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
     else:

@@ -28,5 +28,5 @@ def gap_entry(measure: "Measure", test: Row) -> Entry:
     return points(test, "difference") if measure.percent else number(test, "difference")
 
 
-def unit_of(measure: "Measure") -> str:
-    return ", in %" if measure.percent else ", in log-likelihood per frame"
+def gap_phrase(measure: "Measure", test: Row) -> str:
+    return f"{gap_entry(measure, test).value} {'points' if measure.percent else f'in {measure.unit}'}"

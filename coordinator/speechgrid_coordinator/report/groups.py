@@ -13,8 +13,7 @@ from speechgrid_coordinator.exhibits.entries import HOLM, P, count, p_value, sta
 from speechgrid_coordinator.exhibits.findings import Findings, Table
 from speechgrid_coordinator.exhibits.measures import (
     MOST_ROWS_IN_TERMINAL,
-    gap_entry,
-    unit_of,
+    gap_phrase,
     value_columns,
     value_entry,
 )
@@ -183,7 +182,7 @@ def _table(field: str, measure: Measure, rows: Sequence[dict[str, Any]], interva
     return Table(
         "groups",
         f"{measure.title} by {field}",
-        f"{measure.title} on each group's test words{unit_of(measure)}. {intervals} A group's p is the "
+        f"{measure.title} on each group's test words, in {measure.unit}. {intervals} A group's p is the "
         f"smallest of its tests against other groups. {HOLM}{untested}{cut}",
         ["System", field, "Differs from", "Speakers", *values.values(), P],
         [
@@ -205,6 +204,6 @@ def _clearest(measure: Measure, tests: Sequence[dict[str, Any]]) -> Iterator[str
         test = min(its, key=lambda test: test["p"])
         yield (
             f"By {field}, the clearest difference is for {test['system']}: “{test['first']}” minus "
-            f"“{test['second']}” is {gap_entry(measure, test).value}{' points' if measure.percent else ''}, "
+            f"“{test['second']}” is {gap_phrase(measure, test)}, "
             f"{verdict(test)}."
         )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from speechgrid_coordinator.exhibits.entries import HOLM, P, count, p_value, starred, verdict
 from speechgrid_coordinator.exhibits.findings import Findings, Table
-from speechgrid_coordinator.exhibits.measures import gap_entry, unit_of, value_entry
+from speechgrid_coordinator.exhibits.measures import gap_entry, value_entry
 from speechgrid_coordinator.statistics.evaluation import (
     Contender,
     Evaluation,
@@ -108,7 +108,7 @@ def _also_in(words: dd.DataFrame, others: dd.DataFrame) -> dd.DataFrame:
 def _largest(measure: Measure, tests: Sequence[dict[Any, Any]]) -> list[str]:
     made = [test for test in tests if pd.notna(test["difference"])]
     return [
-        f"{measure.title} of {test['system']}{unit_of(measure)}: "
+        f"{measure.title} of {test['system']}, in {measure.unit}: "
         f"{value_entry(measure, test, 'first_value').value} in the first and "
         f"{value_entry(measure, test, 'second_value').value} in the second, a difference {verdict(test)}."
         for test in sorted(made, key=lambda test: -abs(test["difference"]))[:3]
@@ -119,8 +119,8 @@ def _table(tests: Sequence[dict[Any, Any]], measure: Measure, intervals: str) ->
     return Table(
         measure.name,
         measure.title,
-        f"Both on the words or utterances that they share{unit_of(measure)}, and the first minus the second. "
-        f"{intervals} {HOLM}",
+        f"Both on the words or utterances that they share, in {measure.unit}, and the first minus the "
+        f"second. {intervals} {HOLM}",
         ["System", "Shared", "First", "Second", "Difference", P],
         [
             [

@@ -12,7 +12,7 @@ from speechgrid_coordinator.statistics.ratios import Estimate, weighted_sum
 from speechgrid_coordinator.statistics.scores import compute
 from speechgrid_coordinator.statistics.tally import KEY, Tally
 
-RESOLUTION = 2.0**-12  # scores this close tie, so that a histogram's size does not grow with the words
+RESOLUTION = 2.0**-10  # scores this close tie, so that a histogram's size does not grow with the words
 SIDES = ("wanted", "other")
 BIN = [*KEY, "draw", "level"]
 LEAST_WINDOW = 0.05

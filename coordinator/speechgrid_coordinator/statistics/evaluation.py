@@ -39,7 +39,11 @@ class Measure(NamedTuple):
 
     name: str
     title: str
-    percent: bool = True
+    unit: str = "%"
+
+    @property
+    def percent(self) -> bool:
+        return self.unit == "%"
 
 
 class Metric(NamedTuple):

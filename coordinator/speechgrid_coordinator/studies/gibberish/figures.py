@@ -30,7 +30,7 @@ def figure_1(sweep: pd.DataFrame, picked: Mapping[str, Collection[object]], pick
                     )
             best = rows[rows["mixtures"].isin(counts)]
             axes.plot(best["mixtures"], best[pick_on], "ko", markersize=10, fillstyle="none", label="Chosen")
-            axes.locator_params(axis="x", integer=True)
+            axes.locator_params(axis="x", integer=True, nbins=7)
         legend(canvas)
 
     return Figure(

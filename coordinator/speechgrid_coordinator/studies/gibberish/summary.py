@@ -35,6 +35,7 @@ GAPS = {"train_minus_test": ("train", "test"), "test_minus_gibberish": ("test", 
 SCORES = ["train", "test", "gibberish", *GAPS, "eer", "auc"]
 COUNTS = ["train_count", "test_count", "gibberish_count"]
 MISTAKES_A_TASK = 3
+PER_FRAME = "log-likelihood per frame"
 
 
 def _scores(words: pd.DataFrame, detection: Detection | None = None) -> dict[str, Any]:
@@ -71,9 +72,9 @@ def _evaluate(words: dd.DataFrame) -> dict[Key, Evaluation]:
 
 METRIC = Metric(
     [
-        Measure("test_minus_gibberish", "Test − gibberish", percent=False),
-        Measure("test", "Test", percent=False),
-        Measure("gibberish", "Gibberish", percent=False),
+        Measure("test_minus_gibberish", "Test − gibberish", PER_FRAME),
+        Measure("test", "Test", PER_FRAME),
+        Measure("gibberish", "Gibberish", PER_FRAME),
         Measure("eer", "Equal error rate"),
         Measure("auc", "AUC"),
     ],

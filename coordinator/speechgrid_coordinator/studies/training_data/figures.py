@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -39,31 +39,32 @@ DASHES = ("-", "--", ":", "-.")
 def curves(rows: Rows, context: Context) -> Iterator[Figure]:
     methods = grouped(rows, lambda setup: setup.method)
     shown = dict(list(methods.items())[:MOST_METHODS])
-    about = f"Accuracy is on {context.task}, and bands are 95% intervals."
+    about = f"Accuracy is on {context.task}."
     if len(shown) < len(methods):
         about += f" These are the first {MOST_METHODS} of {len(methods)} methods."
     if any(setup.adaptation != NONE and setup.pruning == NONE for setup in rows):
         yield Figure(
             "adaptation",
             "Accuracy against adaptation speech",
-            "What the target's own transcribed speech adds, with and without other speakers' speech. "
-            f"{about}",
+            "What the target's own transcribed speech adds, with and without other speakers' speech, with "
+            f"95% intervals as bands. {about}",
             partial(_adaptation, rows, shown),
             size_for(len(shown)),
         )
-    # The last two rows of Table 1 have the most speech: with the support, and without it.
+    # The last row but one of Table 1 has the most speech.
     pruned = [
         versions
         for setups in shown.values()
-        for versions in list(grouped(setups, lambda setup: setup.scenario).values())[-2:]
+        for versions in list(grouped(setups, lambda setup: setup.scenario).values())[-2:][:1]
         if any(setup.pruning != NONE for setup in versions)
     ]
     if pruned:
         yield Figure(
             "pruning",
             "Accuracy against the share of patterns kept",
-            "What removing patterns costs in the scenarios with the most speech. A rule is useful only where "
-            f"it lies above random. {about} {context.legend(versions[0] for versions in pruned)}",
+            "What removing patterns costs in the scenario with the most speech. A rule is useful only where "
+            f"it lies above random, whose 95% interval is the band. {about} "
+            f"{context.legend(versions[0] for versions in pruned)}",
             partial(_pruning, rows, pruned),
             size_for(len(pruned)),
         )
@@ -77,7 +78,11 @@ def _adaptation(rows: Rows, methods: Mapping[str, list[Setup]], canvas: Canvas) 
         for (speakers, support), line in grouped(unpruned, lambda s: (s.speakers, s.support)).items():
             label = f"With {speakers} speakers" if support else f"Alone, aligned by {speakers}"
             points = [rows[setup] for setup in line]
-            style = {"color": colours[speakers], "label": label, "linestyle": "-" if support else "--"}
+            style: dict[str, Any] = {
+                "color": colours[speakers],
+                "label": label,
+                "linestyle": "-" if support else "--",
+            }
             curve(axes, [point["minutes"] for point in points], points, "top1", 100, **style)
     legend(canvas)
 
@@ -86,13 +91,15 @@ def _pruning(rows: Rows, scenarios: Sequence[list[Setup]], canvas: Canvas) -> No
     rules = dict.fromkeys(setup.pruning for setup in rows if setup.pruning not in (NONE, RANDOM))
     colours = dict(zip(rules, cycle(PRUNING_COLOURS))) | {RANDOM: GREY}
     titles = [f"{setups[0].scenario}, {setups[0].method}" for setups in scenarios]
-    grid = panels(canvas, titles, "Patterns kept (%)", ACCURACY, same_scale=False)
+    grid = panels(canvas, titles, "Patterns kept (%)", ACCURACY)
     for axes, setups in zip(grid, scenarios, strict=True):
         by_rule = grouped(setups, lambda setup: setup.pruning)
         start = by_rule.pop(NONE, [])
-        for rule, line in by_rule.items():
+        # Lines grow thinner, so that rules that score the same do not hide each other.
+        for (rule, line), width in zip(by_rule.items(), np.linspace(3.2, 1, len(by_rule)), strict=True):
             line = sorted(start + line, key=lambda setup: setup.share)
-            style = {"color": colours[rule], "label": rule, "linestyle": "--" if rule == RANDOM else "-"}
+            style: dict[str, Any] = {"color": colours[rule], "label": rule, "linewidth": width}
+            style |= {"linestyle": "--"} if rule == RANDOM else {"band": RANDOM not in by_rule}
             curve(
                 axes,
                 [100 * (1 - setup.share) for setup in line],

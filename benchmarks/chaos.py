@@ -81,7 +81,7 @@ def restart(rig: Rig) -> None:
     _, url = rig.redis()
     doomed = rig.worker(url)
     rig.start(sys.executable, "-m", __name__, "endless", rig.folder / "store", url)
-    until(lambda: running_jobs(url))
+    until(lambda: running_jobs(url), 120)
     heir = rig.worker(url)
     rig.expect(heir, "taking jobs")
     doomed.kill()

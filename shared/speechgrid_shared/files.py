@@ -71,7 +71,7 @@ class Folder:
                     yield Entry(str(path.relative_to(self._root)), status.st_size, status.st_mtime)
 
     def refresh(self, name: str) -> None:
-        """NFS remembers a failed look-up until it sees the folder change, and opening a folder makes it look."""
+        """NFS remembers a failed look-up until it sees the folder change. Opening one makes it look."""
         for folder in reversed(Path(name).parents):
             with suppress(OSError):
                 os.close(os.open(self._root / folder, os.O_RDONLY))

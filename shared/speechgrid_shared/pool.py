@@ -25,6 +25,7 @@ import psutil
 from speechgrid_shared.machine import Machine
 from speechgrid_shared.messages import LOG_LIMIT, Report, Ticket
 
+UNKNOWN = 255  # the exit code of a process whose fork server has died, though it may itself live
 _starting = threading.Lock()
 
 
@@ -134,8 +135,9 @@ class _Slot:
 
     def kill(self) -> None:
         """With whatever programs its job has started."""
-        with suppress(OSError, AttributeError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        if (process := self._process) and process.exitcode in (None, UNKNOWN):
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
 
     def close(self) -> None:
         if self._executor:
@@ -158,7 +160,7 @@ class _Slot:
         self.kill()
         self._executor.shutdown()
         code = self._process.exitcode if self._process else None
-        if code in (-signal.SIGKILL, 255, None):  # 255 stands for a status that the fork server never told
+        if code in (-signal.SIGKILL, UNKNOWN, None):
             return "was killed, perhaps for want of memory"
         return f"ended with status {code}" if code >= 0 else f"died: {signal.strsignal(-code)}"
 

@@ -95,9 +95,8 @@ def _fewer_stages(stages: list[Stage], most: int) -> list[Stage]:
         return stages
     ranked = sorted(stages, key=lambda stage: (not stage.running, stage.ended == stage.total))
     others = ranked[most - 1 :]
-    counts = (
-        sum(getattr(s, what) for s in others) for what in ("total", "cached", "ran", "failed", "running")
-    )
+    counted = "total", "cached", "ran", "failed", "running"
+    counts = (sum(getattr(stage, what) for stage in others) for what in counted)
     return [*(s for s in stages if s not in others), Stage(f"{len(others)} other stages", *counts)]
 
 

@@ -34,8 +34,7 @@ class Reporter:
         self._cancelled_by = ""
 
     def __enter__(self) -> "Reporter":
-        status = self._progress.status()
-        self._boards[0].post(self._run, "status", status.to_json())  # or fail before any work
+        self._boards[0].post(self._run, "status", self._progress.status().to_json())  # or fail at once
         self._repeat(FRAME, self._show)
         for board in self._boards:
             self._repeat(POST, self._post, board)

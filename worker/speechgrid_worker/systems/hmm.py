@@ -108,7 +108,8 @@ class GmmHmm(System):
                 **Cmvn.estimate(clips, self.normalise, prior, varied)._asdict(),
             }
 
-        statistics, state = {}, dict(state)
+        statistics: dict[str, np.ndarray] = {}
+        state = dict(state)
         for prefix, independent in self._sides(step).items():
             as_they_come = independent and self.normalise == "speaker"
             seen = clips if as_they_come else Cmvn(state["means"], state["deviations"]).apply(clips)
@@ -147,7 +148,7 @@ class GmmHmm(System):
         if number == max(schedule):
             self.remarks += [
                 *remarks,
-                *training.unaligned_remarks(statistics["clips"], statistics["unaligned"]),
+                *training.unaligned_remarks(int(statistics["clips"]), int(statistics["unaligned"])),
             ]
         return updated
 

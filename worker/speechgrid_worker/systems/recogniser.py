@@ -105,7 +105,8 @@ class RecogniserSystem(System):
             self.remarks.append(
                 f"Left out: {statistics['silent']} of {statistics['clips']} training clips, which are silent"
             )
-        groups, independent = groups_of(examples.word), {}
+        groups = groups_of(examples.word)
+        independent: Arrays = {}
         own = {"words": np.array(list(groups))}
         own["lengths"] = np.array(
             [np.median(spoken_lengths(examples.take(rows))) for rows in groups.values()]
@@ -144,7 +145,7 @@ class RecogniserSystem(System):
 
     def rank(self, model: Arrays, clips: Clips, vocabulary: Sequence[str], labelled: Clips | None) -> Ranking:
         clips, own = endpointed(clips), part_of(OWN, model)
-        adaptive = {name: model[name] for name in model if not name.startswith((INDEPENDENT, OWN))}
+        adaptive: Arrays = {name: model[name] for name in model if not name.startswith((INDEPENDENT, OWN))}
         independent = part_of(INDEPENDENT, model) or adaptive
         as_they_come = independent is not adaptive
         alone = clips if as_they_come else normalised_alone(clips, self.normalise, model[PRIOR])

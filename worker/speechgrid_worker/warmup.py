@@ -15,6 +15,7 @@ from speechgrid_worker.models.decoders import Dtw
 from speechgrid_worker.models.patterns import Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.warping import warped_distances
+from speechgrid_worker.search.warmup import warm_up
 from speechgrid_worker.systems.baum_welch import BaumWelch
 from speechgrid_worker.systems.passes import train_in_passes
 from speechgrid_worker.systems.word_hmm import WordHmm
@@ -46,6 +47,7 @@ def main() -> None:
     patterns = Patterns(data.frames[:6].reshape(2, 3, -1), np.arange(2), np.arange(2))
     nearest(data.frames, patterns, 2, np.zeros((1, 2), np.float32))
     Dtw([[[0]]], 1).path(data.frames[:, :3], 0)
+    warm_up()
 
 
 if __name__ == "__main__":

@@ -26,11 +26,12 @@ class AcousticModel:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "AcousticModel":
-        inventory = Inventory(arrays["units"], arrays["unit_bounds"])
+        inventory = Inventory(arrays["units"], arrays["unit_bounds"], bool(arrays.get("across_words", False)))
         return cls(inventory, Mixtures.from_arrays(arrays), arrays["leaving"], arrays["tying"])
 
     def to_arrays(self) -> Arrays:
         own = {"units": self.inventory.names, "unit_bounds": self.inventory.bounds}
+        own["across_words"] = np.array(self.inventory.across_words)
         return {**own, **self.mixtures.to_arrays(), "leaving": self.leaving, "tying": self.tying}
 
     def collapsed(self) -> "AcousticModel":

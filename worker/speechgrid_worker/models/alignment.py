@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speechgrid_worker.compiled import IMPOSSIBLE
 from speechgrid_worker.models import fmllr
 from speechgrid_worker.models.acoustic import AcousticModel
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.models.inventory import SILENCE, Inventory, Lexicon
+from speechgrid_worker.models.inventory import FILLER, SILENCE, Inventory, Lexicon
 from speechgrid_worker.models.loudness import loudness
 from speechgrid_worker.models.sequences import bounds_of, groups_of, rows_of
-from speechgrid_worker.models.viterbi import Graph, best_paths
+from speechgrid_worker.models.transcript import Transcript
+from speechgrid_worker.models.viterbi import best_paths
 
 BEAMS = (200.0, 2000.0)  # in nats; the second is for clips on which the first finds no path
 BLOCK_FRAMES = 20_000
@@ -30,12 +30,12 @@ class Alignment(NamedTuple):
 
 def align(model: AcousticModel, clips: Clips, lexicon: Lexicon, silence: bool = True) -> Alignment:
     """Clips with the same transcript share a graph, and only the states in it are scored."""
-    spelt, data = model.inventory.spell(lexicon), clips.sequences
+    numbered, data = model.inventory.numbered(lexicon), clips.sequences
     count = len(data.frames)
     found = Alignment(np.full(count, -1), np.full(count, -1), np.zeros(count, np.float32))
     for transcript, members in groups_of(clips.word).items():
-        choices = [spelt.get(word) or model.inventory.filler() for word in _words(transcript)]
-        graph, states, contexts, places = _graph(model, choices, silence)
+        choices = [numbered.get(word, [(FILLER,)]) for word in _words(transcript)]
+        graph, states, contexts, places = Transcript.of(model, choices, silence)
         rows = rows_of(data.bounds, members)
         for block in data.take(members).blocks(BLOCK_FRAMES):
             densities = model.mixtures.log_densities(block.frames, states)
@@ -97,40 +97,22 @@ def _words(transcript: str) -> list[str]:
     return transcript.split("\t") if transcript else []
 
 
-def _graph(
-    model: AcousticModel, choices: list[list[list[int]]], silence: bool
-) -> tuple[Graph, np.ndarray, np.ndarray, np.ndarray]:
-    """Words in a row, each with its pronunciations side by side and an optional pause between.
+def segments(inventory: Inventory, found: Alignment, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of [clip, label, first frame, end frame] for the words and for the phones, without the pauses.
 
-    Returns the graph, the states whose densities it needs, and each node's context and word.
+    A word's label is its place in the transcript, and a phone's is its unit.
     """
-    contexts: list[int] = []
-    places: list[int] = []
-    links: list[tuple[int, int]] = []  # into the first node of each chain; from -1 if it may start the clip
+    positions = inventory.position_of(found.contexts)
+    units = inventory.unit_of(positions)
+    new_word = np.diff(found.words, prepend=-2) != 0
+    new_unit = (np.diff(found.contexts, prepend=-2) != 0) & (positions == inventory.bounds[units])
+    phones = np.where(units > SILENCE, units, -1)
+    return _runs(found.words, new_word, bounds), _runs(phones, new_word | new_unit, bounds)
 
-    def add(nodes: list[int], place: int, after: list[int]) -> int:
-        links.extend((source, len(contexts)) for source in after)
-        contexts.extend(nodes)
-        places.extend([place] * len(nodes))
-        return len(contexts) - 1
 
-    def with_pause(ends: list[int]) -> list[int]:
-        return [*ends, add(model.inventory.pause(), -1, ends)] if silence or not choices else ends
-
-    ends = with_pause([-1])
-    for place, pronunciations in enumerate(choices):
-        ends = with_pause([add(nodes, place, ends) for nodes in pronunciations])
-
-    nodes, (sources, heads) = np.arange(len(contexts)), np.array(links).T
-    start, end = np.full((2, len(nodes)), IMPOSSIBLE)
-    start[heads[sources < 0]] = end[[node for node in ends if node >= 0]] = 0
-    inner = np.delete(nodes, heads)
-    left, entered = (
-        np.concatenate([inner - 1, sources[sources >= 0]]),
-        np.concatenate([inner, heads[sources >= 0]]),
-    )
-    states, emits = np.unique(model.states_of(np.array(contexts)), return_inverse=True)
-    leaving = model.leaving[states[emits]]
-    weights = np.log(np.concatenate([1 - leaving, leaving[left]]))
-    graph = Graph.of_arcs(emits, start, end, (np.append(nodes, left), np.append(nodes, entered), weights))
-    return graph, states, np.array(contexts), np.array(places)
+def _runs(labels: np.ndarray, begins: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    edges = np.union1d(np.flatnonzero(begins), bounds)
+    starts, ends = edges[:-1], edges[1:]
+    clips = np.searchsorted(bounds, starts, "right") - 1
+    rows = np.column_stack([clips, labels[starts], starts - bounds[clips], ends - bounds[clips]])
+    return rows[labels[starts] >= 0]

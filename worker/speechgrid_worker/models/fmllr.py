@@ -59,11 +59,11 @@ def _transform(target: Mixtures, frames: np.ndarray, states: np.ndarray) -> np.n
 
     pull = PRIOR_FRAMES / count * np.einsum("ijj->ij", quadratic) + 1e-6
     inverses = np.linalg.inv(quadratic + pull[:, :, None] * np.eye(width + 1))
-    return _optimise_rows(inverses, linear + pull * identity, float(count))
+    return optimise_rows(inverses, linear + pull * identity, float(count))
 
 
 @kernel
-def _optimise_rows(inverses: np.ndarray, linear: np.ndarray, count: float) -> np.ndarray:
+def optimise_rows(inverses: np.ndarray, linear: np.ndarray, count: float) -> np.ndarray:
     """Gales's update of one row at a time. A's inverse follows along by rank-one corrections."""
     width = len(linear)
     transform, cofactors = np.zeros((width, width + 1)), np.zeros((width, width + 1))

@@ -14,9 +14,18 @@ from speechgrid_worker.models.inventory import Inventory, Lexicon
 from speechgrid_worker.models.mixtures import Mixtures, Occupancy, split_moments, variance_floor
 from speechgrid_worker.models.tying import tie
 
-FLOOR_SHARE = 0.15
-FRAMES_PER_GAUSSIAN = 60
 MAP_PRIOR_FRAMES = 15.0  # how many frames each Gaussian of the unadapted model is worth
+
+
+class Sizes(NamedTuple):
+    """How a model grows with its data."""
+
+    frames_per_state: float
+    frames_per_gaussian: float
+    floor_share: float  # of the variance of all frames, below which no Gaussian's falls
+
+
+FOR_WORDS = Sizes(frames_per_state=600, frames_per_gaussian=60, floor_share=0.15)
 
 
 class Progress(NamedTuple):
@@ -72,20 +81,22 @@ def accumulate(
         transforms = fmllr.estimate(model, clips, states)
         adapted = fmllr.transformed(clips, transforms)
     frames = adapted.sequences.frames
-    statistics = _by_context(frames, contexts) if step.tie else _by_gaussian(model, frames, contexts)
+    statistics = by_context(frames, contexts) if step.tie else by_gaussian(model, frames, contexts)
     return statistics, Progress(contexts, transforms)
 
 
-def update(model: AcousticModel, statistics: Statistics, step: Pass) -> tuple[AcousticModel, list[str]]:
+def update(
+    model: AcousticModel, statistics: Statistics, step: Pass, sizes: Sizes = FOR_WORDS
+) -> tuple[AcousticModel, list[str]]:
     """The next model, and what its user should know."""
     rows, moments, visits = statistics
     _, mean, variance = split_moments(moments.sum(axis=0))
-    floor, tying = variance_floor(variance, FLOOR_SHARE), model.tying
+    floor, tying = variance_floor(variance, sizes.floor_share), model.tying
     mixtures = model.mixtures
     if step.tie:
-        tying = tie(model.inventory, rows, moments, floor)
-        by_context, moments = moments, np.zeros((tying.max() + 1, moments.shape[1]))
-        np.add.at(moments, tying[rows], by_context)
+        tying = tie(model.inventory, rows, moments, floor, moments[:, 0].sum() / sizes.frames_per_state)
+        untied, moments = moments, np.zeros((tying.max() + 1, moments.shape[1]))
+        np.add.at(moments, tying[rows], untied)
         visits = np.bincount(tying[rows], visits, len(moments))
     if step.tie or mixtures.sizes.max() == 1:  # so that a state with no frames is speech at large
         shape = (len(moments), 1)
@@ -94,7 +105,7 @@ def update(model: AcousticModel, statistics: Statistics, step: Pass) -> tuple[Ac
     mixtures, _ = mixtures.updated(moments, floor)
     frames = mixtures.per_state(moments[:, 0])
     leaving = np.clip((mixtures.per_state(visits) + 1) / (frames + 4), 0.05, 0.9)
-    grown = mixtures.split(np.minimum(step.size, frames // FRAMES_PER_GAUSSIAN))
+    grown = mixtures.split(np.minimum(step.size, frames // sizes.frames_per_gaussian))
     idle = int((frames[FIRST_SPEECH_STATE:] == 0).sum())
     remarks = [f"{idle} states saw no frames, and stand for speech at large"] if idle else []
     return AcousticModel(model.inventory, grown, leaving, tying), remarks
@@ -124,14 +135,14 @@ def _entries(contexts: np.ndarray) -> np.ndarray:
     return (np.diff(contexts, prepend=-1) != 0) & (contexts >= 0)
 
 
-def _by_gaussian(model: AcousticModel, frames: np.ndarray, contexts: np.ndarray) -> Statistics:
+def by_gaussian(model: AcousticModel, frames: np.ndarray, contexts: np.ndarray) -> Statistics:
     mixtures, states = model.mixtures, model.states_of(contexts)
     moments = mixtures.moments(frames, Occupancy.of_path(states, mixtures.states))
     visits = np.bincount(mixtures.bounds[states[_entries(contexts)]], minlength=len(moments))
     return Statistics(np.arange(len(moments)), moments, visits)
 
 
-def _by_context(frames: np.ndarray, contexts: np.ndarray) -> Statistics:
+def by_context(frames: np.ndarray, contexts: np.ndarray) -> Statistics:
     aligned = contexts >= 0
     seen, rows = np.unique(contexts[aligned], return_inverse=True)
     columns = frames[aligned].T

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from speechgrid_worker.models.acoustic import FIRST_SPEECH_STATE
-from speechgrid_worker.models.inventory import Inventory
+from speechgrid_worker.models.inventory import FIRST, LAST, Inventory
 from speechgrid_worker.models.mixtures import split_moments
 
-FRAMES_PER_STATE = 600
 MOST_STATES = 5000
 LEAST_FRAMES = 100  # in any state that a split makes
 LEAST_GAIN = 200.0  # nats; about twice what splitting pure noise gains
@@ -19,51 +18,66 @@ LEAST_GAIN = 200.0  # nats; about twice what splitting pure noise gains
 
 class Leaf(NamedTuple):
     position: int
-    neighbours: np.ndarray  # which units it accepts to its left (row 0) and to its right (row 1)
+    accepted: tuple[np.ndarray, ...]  # masks of the places, of the left units and of the right units
     members: np.ndarray  # the seen contexts in it
 
 
-def tie(inventory: Inventory, contexts: np.ndarray, moments: np.ndarray, floor: np.ndarray) -> np.ndarray:
+def tie(
+    inventory: Inventory, contexts: np.ndarray, moments: np.ndarray, floor: np.ndarray, states: float
+) -> np.ndarray:
     """Each context's state, seen or not. The split that gains the most likelihood is always made next."""
-    units = len(inventory.names)
-    positions, *neighbours = inventory.parts(contexts)
-    questions = _questions(inventory, positions, moments)
+    places, positions, lefts, rights = inventory.parts(contexts)
+    unit_sets = _questions(inventory, positions, moments)
+    place_sets = _place_questions(inventory.shape[0])
+    questions = [
+        (side, mask) for side, masks in enumerate([place_sets, unit_sets, unit_sets]) for mask in masks
+    ]
+    all_answers = np.hstack([place_sets.T[places], unit_sets.T[lefts], unit_sets.T[rights]])
+    everything = tuple(np.ones(masks.shape[1], bool) for masks in (place_sets, unit_sets, unit_sets))
     leaves = [
-        Leaf(position, np.ones((2, units), bool), np.flatnonzero(positions == position))
+        Leaf(position, everything, np.flatnonzero(positions == position))
         for position in range(inventory.positions)
     ]
-    splits: list[tuple[float, int, int, tuple[Leaf, Leaf]]] = []
+    splits: list[tuple[float, int, int, int]] = []
     serial = count()
 
     def consider(index: int) -> None:
-        position, accepted, members = leaves[index]
-        answers = np.vstack([questions[:, side[members]] for side in neighbours])
-        whole, yes = moments[members].sum(axis=0), answers @ moments[members]
-        gains = _fit(yes, floor) + _fit(whole - yes, floor) - _fit(whole, floor)
-        gains[np.minimum(yes[:, 0], whole[0] - yes[:, 0]) < LEAST_FRAMES] = 0
-        best = int(gains.argmax())
-        if gains[best] > LEAST_GAIN:
-            side, question = divmod(best, len(questions))
-            narrowed = np.array([accepted, accepted])
-            narrowed[:, side] &= [questions[question], ~questions[question]]
-            halves = (
-                Leaf(position, narrowed[0], members[answers[best]]),
-                Leaf(position, narrowed[1], members[~answers[best]]),
-            )
-            heapq.heappush(splits, (-gains[best], next(serial), index, halves))
+        members = leaves[index].members
+        whole, yes = moments[members].sum(axis=0), all_answers[members].T @ moments[members]
+        allowed = np.flatnonzero(np.minimum(yes[:, 0], whole[0] - yes[:, 0]) >= LEAST_FRAMES)
+        if not len(allowed):
+            return
+        gains = _fit(yes[allowed], floor) + _fit(whole - yes[allowed], floor) - _fit(whole, floor)
+        if gains.max() > LEAST_GAIN:
+            heapq.heappush(splits, (-gains.max(), next(serial), index, allowed[gains.argmax()]))
+
+    def half(leaf: Leaf, question: int, answer: bool) -> Leaf:
+        side, mask = questions[question]
+        accepted = list(leaf.accepted)
+        accepted[side] = accepted[side] & (mask == answer)
+        return Leaf(
+            leaf.position, tuple(accepted), leaf.members[all_answers[leaf.members, question] == answer]
+        )
 
     for index in range(FIRST_SPEECH_STATE, len(leaves)):
         consider(index)
-    while splits and len(leaves) < min(MOST_STATES, moments[:, 0].sum() / FRAMES_PER_STATE):
-        _, _, index, (leaves[index], other) = heapq.heappop(splits)
-        leaves.append(other)
+    while splits and len(leaves) < min(MOST_STATES, states):
+        _, _, index, question = heapq.heappop(splits)
+        leaves.append(half(leaves[index], question, False))
+        leaves[index] = half(leaves[index], question, True)
         consider(index)
         consider(len(leaves) - 1)
 
-    tying = np.empty((inventory.positions, units, units), np.int16)
+    tying = np.empty(inventory.shape, np.int16)
     for state, leaf in enumerate(leaves):
-        tying[leaf.position][np.ix_(*leaf.neighbours)] = state
+        tying[:, leaf.position][np.ix_(*leaf.accepted)] = state
     return tying.ravel()
+
+
+def _place_questions(places: int) -> np.ndarray:
+    """Is the unit first in its word, is it last, and is it in just this place?"""
+    place = np.arange(places)
+    return np.array([place & FIRST > 0, place & LAST > 0, *np.eye(places, dtype=bool)])
 
 
 def _fit(moments: np.ndarray, floor: np.ndarray) -> np.ndarray:

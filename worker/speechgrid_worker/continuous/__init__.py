@@ -1,0 +1,1 @@
+"""The acoustic model of continuous speech: its projections, its training and its adaptation."""

@@ -41,7 +41,8 @@ def test_libritts_is_read_as_it_was_spoken(folder):
 @pytest.mark.parametrize("path", [".", "metadata.csv"])
 def test_ljspeech(folder, resave, path):
     folder.audio("wavs/LJ001-0001.wav", "wavs/LJ001-0002.wav")
-    rows = 'LJ001-0001|"In 1455, a file, he said|"In fourteen fifty-five, a file, he said\nLJ001-0002|Two columns.|\n||\n'
+    rows = 'LJ001-0001|"In 1455, a file, he said|"In fourteen fifty-five, a file, he said\n'
+    rows += "LJ001-0002|Two columns.|\n||\n"
     resave(folder.text("metadata.csv", rows))
     said = [words for _, words in folder.said(path).values()]
     assert said == ["in fourteen fifty five a file he said", "two columns"]

@@ -71,20 +71,26 @@ def test_a_whole_worker_is_killed(caught, ends_well, rig, redis_url):
     assert "trying again" in ends_well(coordinator)
 
 
-def test_the_coordinator_is_killed_and_the_file_submitted_again(caught, ends_well, submit, store):
+def test_the_coordinator_is_killed_and_the_file_submitted_again(
+    caught, ends_well, submit, store, rig, redis_url
+):
+    rig.environment["SPEECHGRID_LEASE"] = "15"  # the job must end before its run is taken for dead
+    rig.finish(submit("--dry-run"))  # so that the job that is caught is no planning job
     coordinator, _, slot = caught()
+    (key,) = until(lambda: running_jobs(redis_url))
     coordinator.kill()
     slot.resume()
-    until(lambda: any(entry.name.endswith(".json") for entry in store.files.below("results")))
+    until(lambda: store.has(key))
     assert " jobs: 0 cached" not in ends_well(submit())
 
 
 def test_redis_is_restarted_empty(caught, ends_well, rig, redis_server, store):
     coordinator, _, slot = caught()
+    (key,) = until(lambda: running_jobs(redis_server.url))
     redis_server.kill()
     slot.resume()
     rig.expect(coordinator, "is down")
-    until(lambda: any(entry.name.endswith(".json") for entry in store.files.below("results")))
+    until(lambda: store.has(key))
     time.sleep(1)  # for the finished job's report to be lost
     redis_server.start()
     assert "trying again" in ends_well(coordinator)

@@ -1,4 +1,5 @@
 import io
+import socket
 from dataclasses import replace
 
 import pandas as pd
@@ -70,6 +71,7 @@ def test_a_dask_cluster_gives_the_same_bytes(store, tmp_path, monkeypatch):
     }
     experiments = [run_of(kind, outcome, kind).experiments[0] for kind, outcome in outcomes.items()]
     record, quiet = replace(run_of("gibberish", None), experiments=experiments), Console(quiet=True)
+    store.put_run(record.id, record.to_json())
     publish(record, store, tmp_path / "here", quiet)
     monkeypatch.setattr(scores, "PARTITION_BYTES", 1)
     with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
@@ -81,6 +83,14 @@ def test_a_dask_cluster_gives_the_same_bytes(store, tmp_path, monkeypatch):
         assert path.read_bytes() == (tmp_path / "there" / path.parent.name / path.name).read_bytes(), (
             path.name
         )
+
+
+def test_a_scheduler_that_does_not_answer_is_named(store, out, monkeypatch):
+    monkeypatch.setattr(scores, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no Dask scheduler"):
+            publish(run_of("gibberish", None), store, out, dask=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
 def test_a_result_that_turns_out_damaged_is_missing_and_not_exit_0(coordinator, store, tmp_path):

@@ -29,7 +29,7 @@ def compare(
 
     results = Store(store)
     runs = to_compare(first, second, results)
-    with on_cluster(dask):
+    with on_cluster(dask, results):
         complete = publish_comparison(*runs, results, out, Console())
     if not complete:
         raise Exit(1)

@@ -26,8 +26,10 @@ SPECIAL = {
     "×": r"$\times$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
 }
-MARKS = str.maketrans({"↑": r"\uparrow ", "↓": r"\downarrow ", "†": r"\dagger ", "‡": r"\ddagger "})
+
 IN_CAPTIONS = {"p < 0.05": "$p<0.05$", "p has": "$p$ has", "gap of d ": "gap of $d$ ", "e^d": "$e^d$"}
 T1_ONLY = "ĄąĘęĮįǪǫŲųÐðÞþĐđŊŋ«»‹›„‚˛"  # LaTeX's default font encoding lacks them
 
@@ -82,7 +84,7 @@ def _floats(table: Table, label: str) -> str:
 
 def _value(cell: str | Entry) -> str:
     if isinstance(cell, Entry):
-        return (cell.mark and f"$^{{{cell.mark.translate(MARKS)}}}$") + _numbers(cell.value)
+        return (cell.mark and rf"\textsuperscript{{{_escaped(cell.mark)}}}") + _numbers(cell.value)
     return f"${cell.tex}$" if isinstance(cell, Formula) else _text(cell)
 
 

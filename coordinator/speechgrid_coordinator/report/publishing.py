@@ -48,7 +48,7 @@ def publish(
     from speechgrid_coordinator.statistics.scores import on_cluster
 
     sections, moved = [], []
-    with on_cluster(dask):
+    with on_cluster(dask, store):
         for experiment in record.experiments:
             folder, section = folder_in(out, experiment.name), _section(experiment, store)
             figures = {figure.name: rendered(figure) for figure in section.findings.figures}

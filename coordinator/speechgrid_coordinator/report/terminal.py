@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from rich.text import Text
 from speechgrid_coordinator.exhibits.findings import Alignment, Entry, Findings, Table, error_kind
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z“])")
 NARROWEST_NAMES = 12
 MOST_ALIGNMENTS = 3
 
@@ -31,13 +31,14 @@ def show(console: Console, name: str, findings: Findings) -> None:
     console.rule(_text(name, "bold"), align="left", style="dim")
     if findings.headline:
         say(console, " ".join(findings.headline))
-    headlines = (table for table in findings.tables if table.headline)
-    for caption, tables in groupby(headlines, lambda table: table.caption):
-        for table in tables:
-            say(console, f"\n{table.title}", "bold")
-            for grid in _grids(table, console.width):
-                console.print(grid)
-        say(console, caption, "dim")
+    said: set[str] = set()  # captions stand alone, but one screen needs each sentence only once
+    for table in (table for table in findings.tables if table.headline):
+        say(console, f"\n{table.title}", "bold")
+        for grid in _grids(table, console.width):
+            console.print(grid)
+        first, *rest = SENTENCE_END.split(table.caption)
+        say(console, " ".join([first, *(sentence for sentence in rest if sentence not in said)]), "dim")
+        said.update(rest)
     for alignment in findings.alignments[:MOST_ALIGNMENTS]:
         say(console, f"\n{alignment.system}, {alignment.recording}: {alignment.summary}", "bold")
         for line in _aligned(alignment, console.width):

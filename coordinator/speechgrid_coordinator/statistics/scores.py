@@ -116,7 +116,7 @@ def reduced(words: dd.DataFrame, reduce: Callable[[pd.DataFrame], pd.DataFrame])
 
 
 @contextmanager
-def on_cluster(address: str | None) -> Iterator[None]:
+def on_cluster(address: str | None, store: Store) -> Iterator[None]:
     """Within it, a dask.distributed cluster does the aggregating, if there is an address."""
     if address is None:
         yield
@@ -132,6 +132,10 @@ def on_cluster(address: str | None) -> Iterator[None]:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
             raise InputError(f"the Dask cluster at '{address}' has no workers; see --dask") from None
+        if store.runs() and not all(client.run(store.runs).values()):
+            raise InputError(
+                f"a worker of the Dask cluster at '{address}' does not see this store", store.url
+            )
         yield
 
 

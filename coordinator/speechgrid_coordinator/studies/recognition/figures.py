@@ -65,6 +65,6 @@ def confusion_matrix(recogniser: str, confusions: pd.DataFrame) -> Figure:
         axes.spines[:].set_visible(False)
 
     scope = f" These are the {len(words)} most confused of {len(involved):,} words." if cut else ""
-    caption = f"How often {recogniser} took each test word for each word. Right answers are grey, errors red."
+    caption = f"What {recogniser} recognised for each spoken test word. Right answers are grey, errors red."
     name = re.sub(r"\W", "-", f"confusion-{recogniser}")
     return Figure(name, f"Confusions of {recogniser}", caption + scope, draw, inches)

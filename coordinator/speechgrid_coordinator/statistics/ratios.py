@@ -47,10 +47,7 @@ class Estimate:
         if isnan(variance):
             return nan, nan
         t = student(freedom)
-        if self.kind == "mean":
-            margin = t * sqrt(variance)
-            return max(self.value - margin, -self.limit), min(self.value + margin, self.limit)
-        return self._count_interval(variance, t)
+        return (self._student_interval if self.kind == "mean" else self._count_interval)(variance, t)
 
     @property
     def p(self) -> float:
@@ -63,11 +60,11 @@ class Estimate:
         return float(2 * stdtr(freedom, -abs(self.value) / sqrt(variance)))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        difference = replace(weighted_sum(self, 1, other, -1), limit=RANGES[self.kind][1])
+        step = max(self.step, other.step)
+        difference = replace(weighted_sum(self, 1, other, -1), step=step, limit=RANGES[self.kind][1])
         if len(difference.units) == len(self.units) + len(other.units):
             return _unpaired(difference, self, other)
         # McNemar's variance, for the words that differ by the units' totals, or that either has wrong.
-        step = max(self.step, other.step)
         of_differing = step * float(np.abs(difference.parts).sum())
         of_wrong = 2 * (self.least_variance + other.least_variance)
         return replace(difference, least_variance=max(min(of_differing, of_wrong), step**2))
@@ -87,8 +84,19 @@ class Estimate:
         if of_draws < ROUNDING**2:
             return of_units, self.unit_freedom
         variance = of_units + of_draws
-        satterthwaite = variance**2 / (of_units**2 / self.unit_freedom + of_draws**2 / (draws - 1))
-        return variance, min(satterthwaite, self.unit_freedom)
+        # Satterthwaite would square these shares, which trusts two or three draws too far.
+        freedom = variance / (of_units / self.unit_freedom + of_draws / (draws - 1))
+        return variance, min(freedom, self.unit_freedom)
+
+    def _student_interval(self, variance: float, t: float) -> tuple[float, float]:
+        """A difference of counts is skewed away from 0, so that end allows for one more extreme unit."""
+        extra = self._most_influence(np.sign(self.value)) if self.step else 0.0
+        near, far = t * sqrt(variance), abs(extra) + t * sqrt(variance + extra**2)
+        below, above = (far, near) if extra < 0 else (near, far)
+        return max(self.value - below, -self.limit), min(self.value + above, self.limit)
+
+    def _most_influence(self, direction: float) -> float:
+        return float(direction * (np.sign(direction) * self.influence.mean(axis=0)).max())
 
     def _count_interval(self, variance: float, t: float) -> tuple[float, float]:
         """Wilson's interval, for as many independent words as would be this uncertain.
@@ -104,7 +112,7 @@ class Estimate:
         low, high = _score_interval(value, t**2 * variance / of_one_word, most)
 
         skew = 1 - 2 * value / most  # 0 for a proportion of a half, whose tails are alike
-        extra = skew * float((np.sign(skew) * self.influence.mean(axis=0)).max())
+        extra = self._most_influence(skew)
         shifted = min(max(value + extra, 0.0), most)
         far_low, far_high = _score_interval(shifted, t**2 * (variance + extra**2) / of_one_word, most)
         return (low, max(high, far_high)) if skew > 0 else (min(low, far_low), high)

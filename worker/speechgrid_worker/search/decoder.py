@@ -62,7 +62,7 @@ class Decoder:
             ahead = outlook(window, self._transitions, self._pairs, 1 / settings.lm_weight)
             self._advance(window[:own], ahead[:own])
         lattice = lattice_of(self.graph, self._finish())
-        lattice = lattice.rescored(self.graph.language_model, settings.lm_weight, WIDEST * settings.beam)
+        lattice = lattice.rescored(self.graph.language_model, settings.lm_weight, settings.beam)
         return lattice.pruned(settings.lm_weight, settings.insertion_penalty, settings.lattice_beam)
 
     def _advance(self, log_likelihoods: np.ndarray, ahead: np.ndarray) -> None:

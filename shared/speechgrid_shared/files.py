@@ -70,9 +70,9 @@ class Folder:
                     status = path.stat()
                     yield Entry(str(path.relative_to(self._root)), status.st_size, status.st_mtime)
 
-    def refresh(self, name: str) -> None:
+    def refresh(self, folders: Iterable[str]) -> None:
         """NFS remembers a failed look-up until it sees the folder change. Opening one makes it look."""
-        for folder in reversed(Path(name).parents):
+        for folder in folders:
             with suppress(OSError):
                 os.close(os.open(self._root / folder, os.O_RDONLY))
 
@@ -147,7 +147,7 @@ class Bucket:
                     path.removeprefix(f"{self._root}/"), info["size"], info["LastModified"].timestamp()
                 )
 
-    def refresh(self, name: str) -> None:
+    def refresh(self, folders: Iterable[str]) -> None:
         """A bucket remembers nothing."""
 
     def each(self, operation: Callable[[str], T], names: Iterable[str]) -> list[T]:

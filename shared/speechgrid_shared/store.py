@@ -102,7 +102,6 @@ class Store:
 
     def has(self, key: str) -> bool:
         """Whether all of a result's files are there, at their full size."""
-        self.files.refresh(_name(key, "json"))
         try:
             receipt = self.receipt(key)
             whole = all(self.files.size(_name(key, end)) == part.size for end, part in receipt.parts.items())
@@ -147,6 +146,8 @@ class Store:
         )
 
     def has_each(self, keys: Sequence[str], thoroughly: bool) -> list[bool]:
+        if keys:
+            self.files.refresh(["results", *{f"results/{key[:2]}" for key in keys}])
         return self.files.each(self.verify if thoroughly else self.has, keys)
 
     def receipt(self, key: str) -> Receipt:

@@ -144,7 +144,7 @@ def slots_of(process):
     with suppress(psutil.NoSuchProcess, ProcessLookupError):
         servers = psutil.Process(process.pid).children()
         slots = [slot for server in servers for slot in server.children() if not is_dead(slot)]
-        return [slot for slot in slots if os.getsid(slot.pid) == slot.pid]  # once it has entered
+        return [slot for slot in slots if os.getpgid(slot.pid) == slot.pid]  # once it has entered
     return []
 
 

@@ -35,7 +35,7 @@ def enter(environment: dict[str, str], output: str) -> int:
     os.environ.clear()  # the fork server's may be out of date
     os.environ.update(environment)
     use_one_thread()
-    os.setsid()
+    os.setpgid(0, 0)  # out of reach of Ctrl-C, and to be killed with whatever it starts
     # Systemd and Slurm signal every process of a worker, and it is the worker that decides about its jobs.
     signal.signal(signal.SIGTERM, lambda *_: None)
     # When the owner's end of this pipe closes, Linux kills our group with SIGIO, even in compiled code.

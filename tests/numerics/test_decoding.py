@@ -1,11 +1,13 @@
 """The trellis, the pattern search and pruning, each against the plain way to do it."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from speechgrid_coordinator.studies.training_data.settings import Mwld as Constants
+from speechgrid_worker.handlers.loading import Loaded
 from speechgrid_worker.handlers.ranking import ranked
 from speechgrid_worker.models import patterns as search
 from speechgrid_worker.models.clips import Clips
@@ -133,8 +135,9 @@ def test_pruning_removes_its_share_and_never_empties_a_phone(seed, formula, shar
 
 
 def test_a_tie_counts_against_the_true_word():
-    words = np.array(["a", "b", "z"])
+    words = np.array(["a", "b", "a"])
     clips = Clips(Sequences.of(np.zeros((3, 1, 1))), words, np.zeros(3), np.ones(3), words, words)
-    table = ranked(clips, np.array([[1.0, 1, 0], [0, 2, 1], [0, 0, 5]]), ["a", "b", "c"]).table
-    assert table["rank"].tolist() == [2, 1, 4]
+    scores = np.array([[1.0, 1, 0], [0, 2, 1], [0, 0, 5]])
+    table = ranked(Loaded(pa.table({"id": words}), clips), scores, scores, ["a", "b", "c"]).table
+    assert table["rank"].tolist() == [2, 1, 3]
     assert table["guess"].tolist() == ["b", "b", "c"]

@@ -235,7 +235,7 @@ def test_no_name_writes_outside_the_output_folder(store, out, name):
 
 
 def test_a_record_survives_json_and_a_later_format_is_refused(store):
-    record = run_of("gibberish", synthetic.gibberish(store))
+    record = run_of("gibberish", replace(synthetic.gibberish(store), sources=[["cuts", "audio"]]))
     assert RunRecord.from_json(json.loads(json.dumps(record.to_json()))) == record
     with pytest.raises(InputError, match="later release"):
         RunRecord.from_json(record.to_json() | {"format": 99})

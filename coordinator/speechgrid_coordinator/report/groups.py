@@ -109,8 +109,14 @@ def _evaluated(
     metric: Metric, contenders: Sequence[Contender], field: str, edges: Edges, store: Store
 ) -> Iterator[tuple[Contender, Groups]]:
     column = field if field == "speaker" else FIELD + field
-    words = frame([contender.tables for contender in contenders], store, {**metric.columns, column: "string"})
+    systems = [each.tables for each in contenders] + [each.unadapted for each in contenders]
+    words = frame(systems, store, {**metric.columns, column: "string"})
     found = metric.evaluate(words.map_partitions(partial(_with_group, column=column, edges=edges)))
+    main = metric.measures[0].name
+    for (at, value), evaluation in list(found.items()):
+        if before := found.get((at + len(contenders), value)):
+            estimates = {**evaluation.estimates, f"{main}_unadapted": before.estimates[main]}
+            found[at, value] = replace(evaluation, estimates=estimates)
     by_system = grouped(found, lambda key: key[0])
     for at, contender in enumerate(contenders):
         values = _in_order([value for _, value in by_system.get(at, ())], edges)

@@ -65,6 +65,7 @@ class Contender(NamedTuple):
     labels: Labels  # the columns of its row in table.csv that are no results
     tables: Sequence[ScoreTable]
     evaluation: Evaluation
+    unadapted: Sequence[ScoreTable] = ()  # its scores without adaptation, if they are stored apart
 
 
 def difference(first: Evaluation, second: Evaluation, measure: str) -> dict[str, Any]:

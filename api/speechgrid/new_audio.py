@@ -9,8 +9,8 @@ from speechgrid_shared.audio import read_stretches, sample_rate
 from speechgrid_shared.cuts import LONGEST_WORD
 from speechgrid_shared.errors import InputError, InputErrors
 from speechgrid_shared.front_end import FrontEnd
-from speechgrid_worker.features import static_frames
 from speechgrid_worker.features.cepstra import with_deltas
+from speechgrid_worker.features.frames import static_frames
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.sequences import Sequences
 

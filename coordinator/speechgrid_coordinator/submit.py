@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread
 
+from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.cuts.scanning import Scanner
 from speechgrid_coordinator.experiment_file import ExperimentFile
 from speechgrid_coordinator.grid import Finished, Options, Plan, Unfinished, run_plans
@@ -15,7 +16,7 @@ from speechgrid_coordinator.outcome import Outcome
 from speechgrid_coordinator.report import preload
 from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord
 from speechgrid_coordinator.studies.registry import STUDIES
-from speechgrid_shared.errors import InputError, SettingError
+from speechgrid_shared.errors import InputError, SettingError, none_of
 from speechgrid_shared.store import Store
 
 PRELOAD_SECONDS = 3
@@ -53,12 +54,12 @@ def _plan(name: str, file: ExperimentFile, scanner: Scanner, store: Store) -> Pl
     settings, study = experiment.settings, resolve_name(STUDIES[experiment.kind].plan)
     try:
         corpora = yield from scanner.scan(settings.corpora(file.corpora), settings.dictionary)
+        _check_fields(settings.by, corpora[settings.tested_corpus()])
         outcome = yield from study(settings, corpora, store)
     except SettingError as error:
         raise file.document.error(error.message, ("experiments", name, *error.keys)) from None
-    return replace(
-        outcome, notes=[*(note for corpus in corpora.values() for note in corpus.notes), *outcome.notes]
-    )
+    notes = [*(note for corpus in corpora.values() for note in corpus.notes), *outcome.notes]
+    return replace(outcome, notes=notes, details=outcome.details | {"by": settings.by})
 
 
 @contextmanager
@@ -70,6 +71,13 @@ def _preloading() -> Iterator[None]:
         yield
     finally:
         thread.join(PRELOAD_SECONDS)  # not for ever: an interrupt can leave an import's lock held
+
+
+def _check_fields(by: Iterable[str], corpus: CutSet) -> None:
+    fields = ["speaker", *corpus.fields]
+    for field in by:
+        if field not in fields:
+            raise SettingError(none_of(field, fields, "field"), "by")
 
 
 def _recorded(name: str, file: ExperimentFile, result: Outcome | Unfinished) -> ExperimentRecord:

@@ -11,7 +11,7 @@ import msgspec
 
 from speechgrid_shared.jobs import AudioFile
 
-Unit = Literal["utterances", "sentences", "words"]
+Unit = Literal["all", "utterances", "sentences", "words"]
 
 SENTENCE_SECONDS = 20.0  # a longer utterance is cut between words, where its timings say that they are
 LONGEST_ALIGNED = 180.0  # seconds; aligning takes time and memory by the square of the length
@@ -74,7 +74,9 @@ class Cut:
         )
 
     def divided(self, unit: Unit) -> list["Cut"]:
-        """Its words whose places are known, or the stretches of it that are short enough to align."""
+        """All of it, its words whose places are known, or its stretches that are short enough to align."""
+        if unit == "all":
+            return [self]
         if unit == "words":
             alone = [self] if len(self.words) == 1 else []
             return [self.part(start, end, [word]) for word, start, end in self.word_spans] or alone

@@ -20,10 +20,11 @@ BUILT_IN: dict[Group, dict[str, str]] = {
 }
 
 # Jobs use these as they use the others, but no experiment file names them.
-REFERENCE_MFCC, WORDS_HMM = "(python_speech_features)", "(one HMM for all words)"
+REFERENCE_MFCC, WORDS_HMM, PCA = "(python_speech_features)", "(one HMM for all words)", "(PCA)"
 INTERNAL = {
     REFERENCE_MFCC: "speechgrid_worker.features.reference:mfcc",
     WORDS_HMM: "speechgrid_worker.systems.baum_welch:BaumWelch",
+    PCA: "speechgrid_worker.systems.pca:Pca",
 }
 
 

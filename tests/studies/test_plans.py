@@ -16,14 +16,15 @@ from speechgrid_coordinator.systems.plugin import named_files
 from speechgrid_shared.cut_table import as_table
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import encoded
-from speechgrid_shared.subsets import Subset
 from tests.studies.in_process import below, cut_set, finish, first_work, utterance, utterances
 
 
 def gibberish(store, cuts=None, **settings):
     given = {"kind": "gibberish", "corpus": "c", "tasks": {"t": ["the", "a"]}, "mixtures": 1, **settings}
     corpora = {"c": cut_set(cuts or utterances(), store)}
-    return list(dict.fromkeys(first_work(plan_gibberish(Gibberish.model_validate(given), corpora, store), store)))
+    return list(
+        dict.fromkeys(first_work(plan_gibberish(Gibberish.model_validate(given), corpora, store), store))
+    )
 
 
 def recognition(store, cuts, **settings):
@@ -34,20 +35,26 @@ def recognition(store, cuts, **settings):
 def by_role(job, cuts, store):
     """The word cuts that a gibberish job would gather."""
     gather, words = job.params.words.params, [word for cut in cuts for word in cut.divided("words")]
-    subsets = {side.role: Subset((side,), words=gather.words) for side in gather.sides}
-    subsets["gibberish"] = Subset(gather.gibberish_from.sides, words=gather.gibberish)
     table = as_table(words)
-    return {role: [words[row] for row in own.rows(table, store, words=True)] for role, own in subsets.items()}
+    return {
+        role: [words[row] for row in own.rows(table, store, words=True)] for role, own in gather.roles.items()
+    }
 
 
 def test_states_and_gibberish_are_derived_as_in_the_paper(store):
     (job,) = gibberish(store)
-    assert (job.params.settings["states"], job.params.words.params.gibberish) == (6, ("and", "cat"))
+    assert (job.params.settings["states"], job.params.words.params.roles["gibberish"].words) == (
+        6,
+        ("and", "cat"),
+    )
 
 
 def test_a_task_may_be_the_most_frequent_words(store):
     (job,) = gibberish(store, tasks={"t": {"most_frequent": 2, "states": 4, "gibberish": "Of"}})
-    assert (job.params.words.params.words, job.params.words.params.gibberish) == (("the", "and"), ("of",))
+    assert (
+        job.params.words.params.roles["train"].words,
+        job.params.words.params.roles["gibberish"].words,
+    ) == (("the", "and"), ("of",))
 
 
 @pytest.mark.parametrize(("speakers", "apart"), [(10, "speaker"), (2, "id")])
@@ -67,7 +74,9 @@ def test_the_papers_protocol_splits_words_80_to_20(store):
 
 
 def test_a_new_mixture_count_adds_only_its_own_job(store):
-    before, after = ({job.key for job in below(*gibberish(store, mixtures=own))} for own in ([1, 2], [1, 2, 3]))
+    before, after = (
+        {job.key for job in below(*gibberish(store, mixtures=own))} for own in ([1, 2], [1, 2, 3])
+    )
     assert before < after and len(after - before) == 1
 
 
@@ -116,7 +125,9 @@ def test_a_bad_split_is_refused_before_the_corpus_is_aligned(store):
 
 def test_leaving_one_speaker_out_is_planned_in_linear_size(store):
     def size(speakers):
-        wave = recognition(store, utterances(speakers, 12), split="leave-one-speaker-out", words=["cat", "the"])
+        wave = recognition(
+            store, utterances(speakers, 12), split="leave-one-speaker-out", words=["cat", "the"]
+        )
         return sum(len(encoded(job.params)) for job in below(*wave))
 
     assert size(280) < 4.2 * size(70)

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from speechgrid_shared.cuts import SPEAKER_SECONDS, Cut, Summary, shards_of
+from speechgrid_shared.effects import Sounds
 from speechgrid_shared.jobs import AudioList, Input, Job
 from speechgrid_shared.kinds.corpora import Bundle
+from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
 
@@ -129,6 +131,13 @@ def give_shards(cuts: Iterable[Cut], store: Store) -> list[Shard]:
         Shard(store.give(as_result(own)), store.give_audio(cut.audio for cut in own), Summary.of(own))
         for own in shards_of(cuts)
     ]
+
+
+def give_sounds(cuts: Iterable[Cut], store: Store) -> Sounds:
+    from speechgrid_shared.cut_table import as_table
+
+    listed = list(cuts)
+    return Sounds(store.give(Result(table=as_table(listed))), store.give_audio(cut.audio for cut in listed))
 
 
 def speaker_sets(seconds: Seconds, least: float) -> list[list[int]]:

@@ -1,6 +1,5 @@
 """Reading corpora as a stage of a plan."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from speechgrid_coordinator.cuts.cut_set import CutSet, from_summary
 from speechgrid_coordinator.grid.plans import Failure, Plan
 from speechgrid_shared.errors import InputError, InputErrors
 from speechgrid_shared.jobs import Input, Job
-from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
+from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus, new_nonce
 from speechgrid_shared.store import Store
 
 
@@ -17,7 +16,7 @@ class Scanner:
     """One for each run, so that experiments that share a corpus read it once."""
 
     def __init__(self, store: Store):
-        self._store, self._nonce = store, os.urandom(8).hex()
+        self._store, self._nonce = store, new_nonce()
         self._read: dict[str, CutSet] = {}
 
     def scan(

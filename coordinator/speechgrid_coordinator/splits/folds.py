@@ -8,9 +8,9 @@ import msgspec
 from speechgrid_coordinator.grid.plans import Plan, Unfinished
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import Job
-from speechgrid_shared.kinds.corpora import Split
+from speechgrid_shared.kinds.corpora import Apart, Split
 from speechgrid_shared.store import Store
-from speechgrid_shared.subsets import Role, Side, Subset
+from speechgrid_shared.subsets import EVERYTHING, Role, Side, Subset
 
 Seconds = dict[int, dict[str, float]]  # by the shard's place in the corpus, and then by speaker
 
@@ -41,6 +41,7 @@ class Fold(NamedTuple):
     within: Subset
     summary: FoldSummary
     by_word: bool
+    tested_elsewhere: bool = False  # its test words are all of another corpus's
 
     @property
     def name(self) -> str:
@@ -50,6 +51,8 @@ class Fold(NamedTuple):
         return Side(self.split, self.name, role, self.by_word)
 
     def subset(self, role: Role) -> Subset:
+        if self.tested_elsewhere and role == "test":
+            return EVERYTHING
         return self.within.on(self.side(role))
 
 
@@ -69,7 +72,10 @@ def make_splits(splits: Sequence[tuple[Split, Sequence[str]]], store: Store) -> 
         if summary.refusal:
             message, within = summary.refusal
             raise SettingError(message, *keys, *within)
-        folds = [Fold(job, split.within, fold, summary.by_word) for fold in summary.folds]
+        folds = [
+            Fold(job, split.within, fold, summary.by_word, isinstance(split.rule, Apart))
+            for fold in summary.folds
+        ]
         made.append(Made(folds, summary))
     return made
 

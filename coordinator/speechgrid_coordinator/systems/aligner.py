@@ -44,8 +44,8 @@ def alignment(
 
 def train_aligner(
     corpora: Sequence[CutSet], dictionary: Path | None, store: Store
-) -> Plan[tuple[Job, Frames]]:
-    """A model of all these corpora's transcripts, and their frames, with the first corpus's shards first."""
+) -> Plan[tuple[Job, Features]]:
+    """A model of all these corpora's transcripts, and its features."""
     together = replace(
         corpora[0],
         shards=[shard for corpus in corpora for shard in corpus.shards],
@@ -54,11 +54,16 @@ def train_aligner(
     lexicon = yield from Pronunciations(corpora, dictionary, store).of_all_spoken(together)
     check_enough(together.seconds, "`coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
     frames = Frames(together, with_rate(Features.model_validate(FEATURES), *corpora), "utterances")
-    return trained(PhoneHmm.model_validate(MODEL), frames, give_lexicon(store, lexicon), "aligner"), frames
+    return trained(
+        PhoneHmm.model_validate(MODEL), frames, give_lexicon(store, lexicon), "aligner"
+    ), frames.features
 
 
-def aligned(corpus: CutSet, model: Job, frames: Frames, store: Store, *, anew: bool = False) -> Plan[CutSet]:
+def aligned(
+    corpus: CutSet, model: Job, features: Features, store: Store, *, anew: bool = False
+) -> Plan[CutSet]:
     """Without `anew`, the timings that the corpus has are kept, and so are earlier verdicts."""
+    frames = Frames(corpus, features, "utterances")
     jobs = {
         place: alignment(
             model, frames.speech([place]), shard.summary.seconds, f"shard {place + 1}", shard.cuts, anew
@@ -66,7 +71,7 @@ def aligned(corpus: CutSet, model: Job, frames: Frames, store: Store, *, anew: b
         for place, shard in enumerate(corpus.shards)
         if anew or shard.summary.untimed
     }
-    if failures := (yield list(jobs.values())):
+    if jobs and (failures := (yield list(jobs.values()))):
         raise Unfinished(f"the alignment that it rests on failed: {failures[0].message}")
     shards = list(corpus.shards)
     for place, job in jobs.items():
@@ -74,18 +79,21 @@ def aligned(corpus: CutSet, model: Job, frames: Frames, store: Store, *, anew: b
     return replace(corpus, shards=shards)
 
 
-def with_word_timings(corpus: CutSet, dictionary: Path | None, store: Store) -> Plan[CutSet]:
-    if not corpus.untimed:
-        return corpus
-    model, frames = yield from train_aligner([corpus], dictionary, store)
-    return (yield from aligned(corpus, model, frames, store))
+def with_word_timings(corpora: Sequence[CutSet], dictionary: Path | None, store: Store) -> Plan[list[CutSet]]:
+    """One aligner learns from them all."""
+    distinct = {corpus.name: corpus for corpus in corpora}
+    if any(corpus.untimed for corpus in corpora):
+        model, features = yield from train_aligner(list(distinct.values()), dictionary, store)
+        for name, corpus in distinct.items():
+            distinct[name] = yield from aligned(corpus, model, features, store)
+    return [distinct[corpus.name] for corpus in corpora]
 
 
 def align_corpus(corpora: dict[str, CorpusSettings], dictionary: Path | None, store: Store) -> Plan[CutSet]:
     """The first corpus, with new timings from a model of them all."""
     read = list((yield from Scanner(store).scan(corpora, dictionary)).values())
-    model, frames = yield from train_aligner(read, dictionary, store)
-    return (yield from aligned(read[0], model, frames, store, anew=True))
+    model, features = yield from train_aligner(read, dictionary, store)
+    return (yield from aligned(read[0], model, features, store, anew=True))
 
 
 def unalignable(corpus: CutSet) -> dict[str, str]:

@@ -5,6 +5,7 @@ from speechgrid_coordinator.settings import ExistingPath
 from speechgrid_coordinator.systems.transcriber import Bench, Hypotheses, Transcribed, Transcriber
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import Input, Job
+from speechgrid_shared.kinds.corpora import new_nonce
 from speechgrid_shared.kinds.transcription import MatchHypotheses
 
 
@@ -20,7 +21,7 @@ class OutsideOutput(Transcriber):
 
     def transcribe(self, name: str, bench: Bench) -> Plan[Transcribed]:
         shards = [(shard.cuts, shard.audio.key) for shard in bench.test.shards]
-        params = MatchHypotheses(str(self.hypotheses), self.encoding, shards, bench.test.whole, bench.nonce)
+        params = MatchHypotheses(str(self.hypotheses), self.encoding, shards, bench.test.whole, new_nonce())
         job = Job(params, label=name)
         if failures := (yield [job]):
             raise InputError(failures[0].message)

@@ -57,6 +57,8 @@ class Recogniser(Settings):
             if uses
             else f"{name} recognises each test word without the speaker's other test words."
         ]
+        if uses:
+            sentences.append("It holds back for a speaker with few words, or few different ones.")
         if labelled:
             sentences.append("It also adapts to the speaker's adaptation words, with their labels.")
         return " ".join(sentences)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from speechgrid_coordinator.systems.features import EMBEDDING
 from speechgrid_coordinator.systems.frames import Frames
 from speechgrid_coordinator.systems.recogniser import Recogniser
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.training import Accumulate, Combine, SystemSpec, Train, Update
+from speechgrid_shared.plugins import PCA
 from speechgrid_shared.subsets import EVERYTHING, Subset
 
 FAN_IN = 12  # statistics that one job adds up
@@ -25,10 +27,33 @@ def trained(
     start: Input | None = None,
 ) -> Job:
     """`among` is how many such models the experiment trains."""
-    system, passes = recogniser.spec(frames.features, lexicon), recogniser.passes()
-    cost = recogniser.training_cost(frames.corpus.seconds)
+    system, cost = recogniser.spec(frames.features, lexicon), recogniser.training_cost(frames.corpus.seconds)
+    return _training(system, recogniser.passes(), frames, subset, label, cost, among, start)
+
+
+def projection_of(frames: Frames, subset: Subset, label: str, *, among: int = 1) -> Job | None:
+    """The principal components of the training speech, if its frames are too wide to use as they are."""
+    if frames.features.kind != EMBEDDING:
+        return None
+    statics = Frames(
+        frames.corpus, frames.features.model_copy(update={"deltas": 0}), frames.unit, frames.effects
+    )
+    system = SystemSpec(PCA, {"dimensions": frames.features.dimensions})
+    return _training(system, 1, statics, subset, label, frames.corpus.seconds / 1000, among, None)
+
+
+def _training(
+    system: SystemSpec,
+    passes: int,
+    frames: Frames,
+    subset: Subset,
+    label: str,
+    cost: float,
+    among: int,
+    start: Input | None,
+) -> Job:
     if len(frames.sets) == 1 or cost < SMALL_MODEL or among > MANY_MODELS:
-        whole = Train(system, passes, frames.bundle, frames.corpus.within(subset), start)
+        whole = Train(system, passes, frames.bundle, frames.corpus.within(subset), frames.projection, start)
         return Job(whole, stage="train", label=label, cost=cost)
     sets = [frames.speech(own, subset) for own in frames.sets]
     return spread_training(system, passes, sets, label, cost, start)

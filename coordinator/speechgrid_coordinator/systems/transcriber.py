@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.settings import Settings
+from speechgrid_shared.effects import CLEAN, Effects
 from speechgrid_shared.jobs import Input, Job, Needs
 from speechgrid_shared.kinds.training import SystemSpec
 from speechgrid_shared.kinds.transcription import Transcribe
@@ -22,6 +23,7 @@ class Data(NamedTuple):
 
     corpus: CutSet
     subset: Subset
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,9 @@ class Bench:
     normaliser: Normaliser
     dictionary: Path | None
     store: Store
-    nonce: str  # for jobs that read the user's files, which may have changed since the last run
+    test_effects: Effects = CLEAN
+    train_effects: Effects = CLEAN  # on `dev` too
+    models: int = 1  # how many the experiment trains
 
 
 class Hypotheses(NamedTuple):
@@ -89,7 +93,7 @@ def listening(
     """The jobs of a system that takes audio: one for each shard."""
     jobs = (
         Job(
-            Transcribe(system, model, shard.cuts, shard.audio, needs),
+            Transcribe(system, model, shard.cuts, shard.audio, bench.test_effects, needs),
             label=name,
             cost=shard.summary.seconds * real_time_factor,
         )

@@ -1,5 +1,6 @@
 """The jobs that read a corpus into shards of cuts, and split those."""
 
+import os
 from typing import Any, Literal
 
 import msgspec
@@ -8,6 +9,11 @@ from speechgrid_shared.jobs import Input, Needs, Params
 from speechgrid_shared.subsets import Subset
 
 Values = dict[str, list[str]]  # each field's accepted values
+
+
+def new_nonce() -> str:
+    """For a job that reads the user's files. They may have changed, so every run looks again."""
+    return os.urandom(8).hex()
 
 
 class _Local(Params, frozen=True):
@@ -28,7 +34,7 @@ class ListCorpus(_Local, frozen=True):
 
     settings: dict[str, Any]
     dictionary: str | None  # to read it with, if it has none of its own
-    nonce: str  # the user's files may have changed, so every run looks again
+    nonce: str
 
 
 class ScanPart(_Local, frozen=True):
@@ -52,6 +58,19 @@ class SettleCorpus(_Local, frozen=True):
     name: str
     listing: Input
     parts: list[Input]
+
+
+class ListSounds(_Local, frozen=True):
+    """A folder of noise or of impulse responses, as `effects.Sounds` for each side."""
+
+    kind = "sounds"
+    version = 1
+    handler = "speechgrid_coordinator.sweeps.sound_files:list_sounds"
+
+    path: str
+    what: Literal["noise", "responses"]
+    halved: bool  # between the test and training sides
+    nonce: str
 
 
 class Bundle(Params, frozen=True):

@@ -4,9 +4,10 @@ import msgspec
 
 from speechgrid_shared import plugins
 from speechgrid_shared.cuts import Unit
+from speechgrid_shared.effects import CLEAN, Effects
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.jobs import AudioList, Input, Needs, Params
-from speechgrid_shared.subsets import Side, Subset
+from speechgrid_shared.subsets import Subset
 
 
 class ExtractFeatures(Params, frozen=True):
@@ -21,9 +22,44 @@ class ExtractFeatures(Params, frozen=True):
     audio: AudioList
     unit: Unit
     front_end: FrontEnd
+    effects: Effects = CLEAN
 
     def needs(self) -> Needs:
         return Needs(packages=plugins.packages("features", self.front_end.kind))
+
+
+class Embed(Params, frozen=True):
+    """A pretrained model's frames of a shard's whole utterances."""
+
+    kind = "embed"
+    version = 1
+    handler = "speechgrid_worker.handlers.features:embed"
+    libraries = ("soundfile", "soxr", "av")
+
+    cuts: Input
+    audio: AudioList
+    model: Input
+    layer: int
+    effects: Effects
+    wants: Needs
+
+    def needs(self) -> Needs:
+        return self.wants
+
+
+class SliceFrames(Params, frozen=True):
+    """A shard of features, whose frames are stretches of those that `Embed` made."""
+
+    kind = "slice"
+    version = 1
+    handler = "speechgrid_worker.handlers.features:slice_frames"
+    forwards = True
+
+    whole: Input
+    cuts: Input
+    unit: Unit
+    front_end: FrontEnd
+    speed: float
 
 
 class Speech(msgspec.Struct, frozen=True):
@@ -31,6 +67,7 @@ class Speech(msgspec.Struct, frozen=True):
 
     shards: list[Input]
     subset: Subset = Subset()
+    projection: Input | None = None  # onto principal components, before deltas are added
 
 
 class Gather(Params, frozen=True):
@@ -41,8 +78,7 @@ class Gather(Params, frozen=True):
     handler = "speechgrid_worker.handlers.features:gather"
 
     shards: list[Input]
-    words: tuple[str, ...]
-    sides: tuple[Side, ...]  # of the words
-    gibberish: tuple[str, ...]
-    gibberish_from: Subset
+    test_shards: list[Input] | None  # the same under the test's condition, if that differs
+    projection: Input | None
+    roles: dict[str, Subset]
     normalise: str

@@ -25,7 +25,7 @@ class LocateModel(Params, frozen=True):
 
     model: ModelName
     layers: tuple[int, ...]
-    nonce: str  # its files may have changed, so every run looks again
+    nonce: str
 
     def needs(self) -> Needs:
         return Needs(local=True)

@@ -37,6 +37,7 @@ class Train(SystemJob, frozen=True):
     passes: int
     sets: Input  # a bundle of features, with a group for each set
     subset: Subset
+    projection: Input | None = None
     start: Input | None = None  # the model that the first pass is given
 
 

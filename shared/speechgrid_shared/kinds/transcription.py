@@ -1,5 +1,6 @@
 """The jobs that turn utterances into hypotheses, and hypotheses into errors."""
 
+from speechgrid_shared.effects import Effects
 from speechgrid_shared.jobs import AudioList, Input, Needs, Params
 from speechgrid_shared.kinds.training import SystemSpec
 from speechgrid_shared.scoring.normaliser import Normaliser
@@ -17,6 +18,7 @@ class Transcribe(Params, frozen=True):
     model: Input | None
     cuts: Input
     audio: AudioList
+    effects: Effects
     wants: Needs
 
     def needs(self) -> Needs:

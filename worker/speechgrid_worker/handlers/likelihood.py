@@ -27,7 +27,7 @@ def score_words(job: ScoreWords, store: Store) -> Result:
 
     trained: Arrays = {}
     remarks: list[str] = []
-    if job.settings["engine"] == "hmmlearn":
+    if job.settings["engine"] == "hmmlearn" and not job.model:
         trained, log_likelihoods = _on_hmmlearn(training, clips, job.settings)
     else:
         if not job.model:

@@ -1,15 +1,11 @@
-"""From what a job's parameters name to what the numerics take: samples, clips and systems."""
+"""From what a job's parameters name to what the numerics take: clips and systems."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from speechgrid_shared.audio import read_stretches
 from speechgrid_shared.cut_table import field_columns, joined
-from speechgrid_shared.cuts import Cut
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.jobs import Input
 from speechgrid_shared.kinds.features import Speech
@@ -17,11 +13,12 @@ from speechgrid_shared.kinds.training import SystemSpec
 from speechgrid_shared.lexicons import read_lexicon
 from speechgrid_shared.results import Arrays
 from speechgrid_shared.store import Store
-from speechgrid_worker.features.cepstra import with_deltas
+from speechgrid_worker.features.frames import clips_with_deltas
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.models.sequences import Sequences
+from speechgrid_worker.models.sequences import Sequences, bounds_of, rows_of
 from speechgrid_worker.systems import make_system
 from speechgrid_worker.systems.base import System
+from speechgrid_worker.systems.pca import projected
 
 
 class Loaded(NamedTuple):
@@ -33,29 +30,20 @@ class Loaded(NamedTuple):
         return {**self.clips.columns(), **field_columns(self.cuts)}
 
 
-def samples_of(cuts: Sequence[Cut], rate: int, store: Store) -> Iterator[tuple[int, np.ndarray]]:
-    """Each cut's place and samples. A file is opened once, and read forwards."""
-    order = sorted(range(len(cuts)), key=lambda at: (cuts[at].audio, cuts[at].start))
-    for audio, group in groupby(order, lambda at: cuts[at].audio):
-        places = list(group)
-        stretches = [(cuts[at].channel, cuts[at].start, cuts[at].end) for at in places]
-        with store.open_audio(audio) as file:
-            yield from zip(places, read_stretches(file, stretches, rate), strict=True)
-
-
 def load_speech(speech: Speech, store: Store) -> Loaded | None:
     """None if the subset is empty. One shard is read at a time, so memory follows the subset."""
-    tables, parts = [], []
+    projection, tables, parts = load_arrays(speech.projection, store), [], []
     for shard in speech.shards:
         about = store.summary(shard.key)
         if not about["cuts"]:
             continue
         table = store.table(shard.key)
-        rows = speech.subset.rows(table, store, words=about["unit"] == "words")
-        if rows:
-            clips = _clips(table, store.arrays(shard.key)).take(rows)
+        if rows := speech.subset.rows(table, store, words=about["unit"] == "words"):
+            clips = _clips(table, _frames(shard, about.get("whole"), store)).take(rows)
+            if projection:
+                clips = clips.with_frames(projected(clips.sequences.frames, projection))
             tables.append(table.take(rows))
-            parts.append(_with_deltas(clips, about["deltas"]).to_arrays())
+            parts.append(clips_with_deltas(clips, about["deltas"]).to_arrays())
     return Loaded(joined(tables), Clips.from_arrays(*parts)) if parts else None
 
 
@@ -83,7 +71,11 @@ def _clips(cuts: pa.Table, arrays: Arrays) -> Clips:
     )
 
 
-def _with_deltas(clips: Clips, orders: int) -> Clips:
-    if not orders:
-        return clips
-    return clips.with_frames(np.concatenate([with_deltas(statics, orders) for statics in clips.sequences]))
+def _frames(shard: Input, whole: str | None, store: Store) -> Arrays:
+    """A shard of embeddings holds only the edges of its cuts among the frames of whole utterances."""
+    if whole is None:
+        return store.arrays(shard.key)
+    edges, source = store.arrays(shard.key)["edges"], store.arrays(whole)
+    rows = rows_of(edges.ravel(), np.arange(0, edges.size, 2))
+    frames = source["frames"][rows].astype(np.float32)
+    return {"frames": frames, "bounds": bounds_of(np.diff(edges)[:, 0]), "energy": source["energy"][rows]}

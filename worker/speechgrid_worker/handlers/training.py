@@ -24,7 +24,9 @@ def train(job: Train, store: Store) -> Result:
     def sets() -> Iterator[tuple[int, Clips]]:
         size = 0
         for number, group in enumerate(groups):
-            clips = held[number] if number in held else _clips(Speech(group, job.subset), store)
+            clips = (
+                held[number] if number in held else _clips(Speech(group, job.subset, job.projection), store)
+            )
             size += clips.sequences.frames.nbytes if clips else 0
             if size < HELD_BYTES:
                 held[number] = clips

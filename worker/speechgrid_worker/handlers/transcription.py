@@ -16,7 +16,7 @@ from speechgrid_shared.kinds.transcription import CountErrors, Transcribe
 from speechgrid_shared.results import Result
 from speechgrid_shared.scoring.errors import KINDS, Reference
 from speechgrid_shared.store import Store
-from speechgrid_worker.handlers.loading import samples_of
+from speechgrid_worker.handlers.sound import samples_of
 from speechgrid_worker.systems.transcriber import Pretrained, Transcriber
 
 _loaded: dict[bytes, Transcriber] = {}  # the latest system, which the next job most likely wants too
@@ -28,7 +28,7 @@ def transcribe(job: Transcribe, store: Store) -> Result:
     began = time.process_time()
     heard = {
         cuts[at].id: _words(system.transcribe(samples / INT16_SCALE), job.system.name)
-        for at, samples in samples_of(cuts, system.sample_rate, store)
+        for at, samples in samples_of(cuts, system.sample_rate, store, job.effects)
     }
     cost = cost_since(began, sum(cut.seconds for cut in cuts), getattr(system, "size_mb", None))
     return Result(table=hypotheses_table({cut.id: heard[cut.id] for cut in cuts}), summary=cost)

@@ -40,6 +40,11 @@ class Trainer(ABC):
         """The model after a pass."""
 
 
+def added(first: Arrays, second: Arrays) -> Arrays:
+    """For statistics that are plain sums."""
+    return {name: first[name] + second[name] for name in first}
+
+
 class System(Trainer):
     """Clips come as the front end made them, with deltas. `normalise` is the experiment's kind of CMVN."""
 

@@ -12,7 +12,7 @@ from speechgrid_worker.models.hmm import Hmm, Statistics
 from speechgrid_worker.models.mixtures import variance_floor
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.topology import Topology
-from speechgrid_worker.systems.base import Trainer
+from speechgrid_worker.systems.base import Trainer, added
 
 TOPOLOGIES = {"ergodic": Topology.ergodic, "left-to-right": Topology.left_to_right}
 SAMPLE_FRAMES = 100_000  # that the first model is made from
@@ -31,7 +31,7 @@ class BaumWelch(Trainer):
         return {name: np.asarray(values) for name, values in statistics._asdict().items()}, {}
 
     def combine(self, number: int, statistics: Iterable[Arrays]) -> Arrays:
-        return reduce(_pooled if number == 0 else _added, statistics)
+        return reduce(_pooled if number == 0 else added, statistics)
 
     def update(self, number: int, model: Arrays, statistics: Arrays) -> Arrays:
         settings = self.settings
@@ -49,10 +49,6 @@ class BaumWelch(Trainer):
         if frames < gaussians:
             self.remarks.append(f"only {frames} frames trained {gaussians} Gaussians")
         return {**updated.to_arrays(), "floor": model["floor"]}
-
-
-def _added(first: Arrays, second: Arrays) -> Arrays:
-    return {name: first[name] + second[name] for name in first}
 
 
 def _pooled(first: Arrays, second: Arrays) -> Arrays:

@@ -1,35 +1,32 @@
 """Knittel's study as jobs: a split for each task and seed, and a model for each mixture count on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import product
+from statistics import mean
 from typing import NamedTuple
 
-from speechgrid_coordinator.cuts.cut_set import CutSet, speaker_sets
+from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
 from speechgrid_coordinator.splits.folds import Fold, duplicate_notes, make_splits
+from speechgrid_coordinator.studies.gibberish.models import TaskWords
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.studies.vocabulary import Vocabulary, require_pronunciations
+from speechgrid_coordinator.sweeps.conditions import condition_notes, points
+from speechgrid_coordinator.sweeps.sizes import Training, trainings
 from speechgrid_coordinator.systems.aligner import timing_notes, with_word_timings
-from speechgrid_coordinator.systems.frames import Frames, with_rate
+from speechgrid_coordinator.systems.frames import Frames, prepared
 from speechgrid_coordinator.systems.lexicons import Pronunciations
-from speechgrid_coordinator.systems.training import spread_training
 from speechgrid_shared.errors import SettingError
-from speechgrid_shared.jobs import Job
 from speechgrid_shared.kinds.corpora import Holdout, Split
-from speechgrid_shared.kinds.features import Gather, Speech
-from speechgrid_shared.kinds.recognition import ScoreWords
-from speechgrid_shared.kinds.training import SystemSpec
-from speechgrid_shared.plugins import REFERENCE_MFCC, WORDS_HMM
+from speechgrid_shared.plugins import REFERENCE_MFCC
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
 from speechgrid_shared.training import PHONE_STATES
 
 GIBBERISH_WORDS = 2
 LEAST_SPEAKERS = 5  # to keep speakers apart, with one each for development and test
-SECONDS_PER_GAUSSIAN_FRAME = 3e-9
-SET_SECONDS = 900.0  # of a task's training words in one job
-MOST_SHARDS = 100  # that one job gathers them from
 
 SPLIT_NOTES = {
     "word": "Words are split at random and the mixture count is picked on the test set, as in the paper: "
@@ -53,6 +50,7 @@ class Trial(NamedTuple):
     task: Task
     seed: int
     fold: Fold
+    trainings: list[Training]
     states: int
     words: int
 
@@ -61,34 +59,36 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
     _check_engine(settings)
     corpus = corpora[settings.corpus]
     tasks, rule = list(_tasks(settings, corpus)), _rule(settings, corpus)
-    trials = yield from _trials(settings, tasks, rule, corpus, store)
-    if corpus.untimed:  # the trials above were to refuse bad settings before this work
-        corpus = yield from with_word_timings(corpus, settings.dictionary, store)
-        trials = yield from _trials(settings, tasks, rule, corpus, store)
-
-    features = with_rate(settings.features, corpus)
+    features = yield from prepared(settings.features, store, corpus)
     if settings.engine == "hmmlearn":
         features = features.model_copy(update={"kind": REFERENCE_MFCC})
-    frames = Frames(corpus, features, "words")
+    conditions = yield from points(settings.conditions, corpus, store)
+    trials = yield from _trials(settings, tasks, rule, corpus, store)
+    if corpus.untimed:  # the trials above were to refuse bad settings before this work
+        (corpus,) = yield from with_word_timings([corpus], settings.dictionary, store)
+        trials = yield from _trials(settings, tasks, rule, corpus, store)
+
+    frames = cache(lambda effects: Frames(corpus, features, "words", effects))
     cells, jobs = [], []
-    for trial in trials:
-        sets = _gathered(settings, trial, frames, everyones_gibberish=rule.by == "word")
-        for mixtures in settings.mixtures:
-            labels: Labels = {
-                "task": trial.task.name,
-                "states": trial.states,
-                "mixtures": mixtures,
-                "seed": trial.seed,
-            }
-            model, scores = _model(settings, trial, mixtures, sets)
-            cells += [Cell(labels, job.key, model.key) for job in scores]
-            jobs += [model, *scores]
+    for point, trial in product(conditions, trials):
+        for training in trial.trainings:
+            roles = _roles(trial, training, everyones_gibberish=rule.by == "word")
+            words = TaskWords(settings, trial.task.name, roles, training.seconds, frames(point.train))
+            for mixtures in settings.mixtures:
+                model = {"states": trial.states, "mixtures": mixtures, "seed": trial.seed}
+                label = f"{trial.task.name}, {mixtures} mixtures"
+                label = training.named(label + (f", seed {trial.seed}" if settings.seeds[1:] else ""))
+                trained, scores = words.scored(model, frames(point.test), label, point.named(label))
+                labels: Labels = {"task": trial.task.name, **model, **point.labels, **training.labels}
+                cells += [Cell(labels, job.key, trained.key) for job in scores]
+                jobs += [trained, *scores]
     causes = causes_of(jobs, (yield jobs))
 
     cells = [cell for cell in cells if cell.scores in causes or not store.summary(cell.scores).get("empty")]
-    counts = corpus.counts() | {"sample rate": frames.front_end.rate}
+    counts = corpus.counts() | {"sample rate": features.sample_rate or 0}
     counts |= {f"words of {trial.task.name}": trial.words for trial in trials}
     notes = [*timing_notes(corpus), SPLIT_NOTES[rule.by], *duplicate_notes([trial.fold for trial in trials])]
+    notes += condition_notes(settings.conditions)
     details = {
         "pick_on": "test" if settings.protocol == "paper" else "dev",
         "tasks": {task.name: {"words": task.words, "gibberish": task.gibberish} for task in tasks},
@@ -162,51 +162,26 @@ def _trials(
             remedy = "add it to a 'dictionary', or give 'states'"
             require_pronunciations(task.words, lexicon, remedy, "tasks", task.name)
             states = PHONE_STATES * len({phone for word in task.words for phone in lexicon[word][0]})
-        trials.append(Trial(task, seed, fold, states, summary.words))
+        side = Training({}, fold.subset("train"), fold.summary.train_seconds)
+        (sizes,) = yield from trainings(settings.train_size, corpus, [side], task.words, store)
+        trials.append(Trial(task, seed, fold, sizes, states, summary.words))
+    return _with_common_labels(trials)
+
+
+def _with_common_labels(trials: list[Trial]) -> list[Trial]:
+    """A size is one point of the curve, though each task and seed has its own minutes or speakers in it."""
+    for alike in zip(*(trial.trainings for trial in trials), strict=True):
+        for name in {"train_speakers", "train_minutes"} & alike[0].labels.keys():
+            shared = round(mean(float(training.labels[name]) for training in alike), 2)
+            for training in alike:
+                training.labels[name] = shared
     return trials
 
 
-def _gathered(settings: Gibberish, trial: Trial, frames: Frames, *, everyones_gibberish: bool) -> list[Job]:
-    """The trial's words in sets of whole speakers. hmmlearn can only take them all at once."""
-    corpus, fold, task = frames.corpus, trial.fold, trial.task
-    per_shard = corpus.seconds / len(corpus.shards)
-    least = min(corpus.seconds * SET_SECONDS / fold.summary.train_seconds, MOST_SHARDS * per_shard)
-    sets = speaker_sets(corpus.seconds_by_shard, least)
-    if settings.engine == "hmmlearn" or least >= corpus.seconds:
-        sets = [list(range(len(corpus.shards)))]
-    sides = (fold.side("train"), fold.side("dev"), fold.side("test"))
-    gibberish_from = Subset() if everyones_gibberish else fold.subset("test")
-    return [
-        Job(
-            Gather(
-                [frames.shards[place] for place in own],
-                task.words,
-                sides,
-                task.gibberish,
-                gibberish_from,
-                frames.features.normalise,
-            ),
-            label=task.name,
-            cost=0.005 * len(own),
-        )
-        for own in sets
-    ]
-
-
-def _model(settings: Gibberish, trial: Trial, mixtures: int, sets: Sequence[Job]) -> tuple[Job, list[Job]]:
-    """The job whose arrays are the model, and those that score the words. For one set, that is one job."""
-    method = settings.model_dump(include={"engine", "topology", "iterations", "variance_floor"})
-    method |= {"states": trial.states, "mixtures": mixtures, "seed": trial.seed}
-    label = f"{trial.task.name}, {mixtures} mixtures" + (f", seed {trial.seed}" if settings.seeds[1:] else "")
-    frames = trial.fold.summary.train_seconds / settings.features.step
-    each_pass = frames * trial.states * (mixtures + 10) * SECONDS_PER_GAUSSIAN_FRAME
-    cost = each_pass * settings.iterations
-    if len(sets) == 1:
-        job = Job(ScoreWords(sets[0], method), stage="train and score", label=label, cost=cost)
-        return job, [job]
-    training = [Speech([words], Subset(role="train")) for words in sets]
-    model = spread_training(SystemSpec(WORDS_HMM, method), 1 + settings.iterations, training, label, cost)
-    return model, [
-        Job(ScoreWords(words, method, model), stage="score", label=label, cost=each_pass / len(sets))
-        for words in sets
-    ]
+def _roles(trial: Trial, training: Training, *, everyones_gibberish: bool) -> dict[str, Subset]:
+    task, fold = trial.task, trial.fold
+    sides = {"train": training.subset, "dev": fold.subset("dev"), "test": fold.subset("test")}
+    roles = {role: Subset(subset.sides, words=task.words) for role, subset in sides.items()}
+    return roles | {
+        "gibberish": Subset(() if everyones_gibberish else sides["test"].sides, words=task.gibberish)
+    }

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.settings import CorpusName, Seed, Settings, Several, Share
-from speechgrid_coordinator.studies.base import StudySettings
+from speechgrid_coordinator.studies.base import CurveSettings
 from speechgrid_coordinator.systems.features import PlainFeatures
 
 
@@ -37,7 +37,7 @@ class WordTask(Settings):
         return self
 
 
-class Gibberish(StudySettings):
+class Gibberish(CurveSettings):
     """Knittel's study: does a model of a few common words tell them from other words?"""
 
     kind: Literal["gibberish"]
@@ -67,5 +67,8 @@ class Gibberish(StudySettings):
     def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
         return {self.corpus: declared[self.corpus]}
 
-    def grid_size(self) -> int:
+    def tested_corpus(self) -> str:
+        return self.corpus
+
+    def combinations(self) -> int:
         return len(self.tasks) * len(self.mixtures) * len(self.seeds)

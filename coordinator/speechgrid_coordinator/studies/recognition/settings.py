@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.settings import CorpusName, Seed, Settings, Several
-from speechgrid_coordinator.studies.base import StudySettings
+from speechgrid_coordinator.studies.base import CurveSettings
+from speechgrid_coordinator.studies.corpus_part import CorpusPart
 from speechgrid_coordinator.systems.features import Features, SweptFeatures, plugin_name
 from speechgrid_coordinator.systems.table import RECOGNISERS
 from speechgrid_shared.kinds.corpora import Chosen, Folds, LeaveOneOut, Rule
@@ -27,6 +28,8 @@ class Split(Settings):
     """One fold for each value of this field."""
     folds: int | None = Field(None, ge=2, le=100)
     """This many folds, with each speaker in one."""
+    train: Selection | None = None
+    """Train only on the recordings whose fields have these values."""
     adapt: Selection | None = None
     """Recordings of the test speakers that adapt the model with their labels, and are not tested."""
 
@@ -55,12 +58,16 @@ class Split(Settings):
         return Folds("speaker", self.folds or DEFAULT_FOLDS, seed, exactly=bool(self.folds))
 
 
-class Recognition(StudySettings):
+class Recognition(CurveSettings):
     """Isolated-word recognition. A setting that is a list is swept, and chosen on inner folds."""
 
     kind: Literal["recognition"]
-    corpus: CorpusName
-    """A name from `corpora`."""
+    corpus: CorpusName | None = None
+    """A name from `corpora`, which `split` divides."""
+    train: CorpusPart | None = None
+    """With `test`, in place of `corpus`: the speech to learn from."""
+    test: CorpusPart | None = None
+    """With `train`: the speech whose words are tested."""
     split: Split = Field(default_factory=lambda: Split.model_validate({}))
     """By default up to five folds by speaker, or by recording if there is one speaker."""
     words: Several[str] | None = None
@@ -92,6 +99,18 @@ class Recognition(StudySettings):
     seed: Seed = 0
     """Draws the folds."""
 
+    @model_validator(mode="after")
+    def _one_source(self) -> "Recognition":
+        if bool(self.train) != bool(self.test) or bool(self.train) == bool(self.corpus):
+            raise ValueError("this experiment needs either a 'corpus', or both 'train' and 'test'")
+        if self.train and self.test and self.train.name == self.test.name:
+            raise ValueError(
+                "'train' and 'test' are the same speech; give it as the 'corpus', with a 'split'"
+            )
+        if self.train and self.split.model_fields_set - {"train"}:
+            raise ValueError("with 'train' and 'test', a split takes only 'train'")
+        return self
+
     def choices(self, recogniser: str) -> dict[str, list[Any]]:
         """The values to try of each setting that applies to a recogniser."""
         if recogniser not in RECOGNISERS:
@@ -100,8 +119,16 @@ class Recognition(StudySettings):
         return {key: getattr(self, key) for key in keys if getattr(self, key)}
 
     def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
-        return {self.corpus: declared[self.corpus]}
+        if self.corpus:
+            return {self.corpus: declared[self.corpus]}
+        return {part.name: part.settings(declared) for part in (self.train, self.test) if part}
 
-    def grid_size(self) -> int:
+    def training_corpus(self) -> str:
+        return self.train.name if self.train else self.corpus or ""
+
+    def tested_corpus(self) -> str:
+        return self.test.name if self.test else self.corpus or ""
+
+    def combinations(self) -> int:
         systems = sum(prod(map(len, self.choices(name).values())) for name in self.recogniser)
         return systems * len(self.features) * (self.split.folds or 1)

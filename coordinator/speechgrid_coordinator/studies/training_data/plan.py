@@ -17,9 +17,10 @@ from speechgrid_coordinator.studies.training_data.speakers import (
     targets_in,
 )
 from speechgrid_coordinator.studies.vocabulary import require_pronunciations
+from speechgrid_coordinator.sweeps.conditions import condition_notes, points
 from speechgrid_coordinator.systems.aligner import aligned, check_enough, failure_notes, unalignable
 from speechgrid_coordinator.systems.features import Features
-from speechgrid_coordinator.systems.frames import Frames, with_rate
+from speechgrid_coordinator.systems.frames import Frames, prepared, with_rate
 from speechgrid_coordinator.systems.gmm_hmm import PhoneHmm
 from speechgrid_coordinator.systems.lexicons import Pronunciations
 from speechgrid_coordinator.systems.training import trained
@@ -48,6 +49,10 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
     dictionary = yield from _dictionary(settings, support, target, targets, store)
     divisions = divide(settings.target, target, targets, dictionary.long_words, store)
     _check_listed([word for division in divisions for word in division.listed_words], dictionary)
+    conditions = yield from points(settings.conditions, support, store)
+    front_ends = {}
+    for features in settings.features:
+        front_ends[features.name(settings.features)] = yield from prepared(features, store, support, target)
     pool = yield from support_pool(settings.support, support, target.of_speakers(targets), store)
     groups = {
         (count, draw): support.of_speakers(drawn(pool, count, settings.seed, draw))
@@ -73,8 +78,7 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
     }
 
     cells, jobs, alignments = [], [], []
-    for features, (count, draw), speaker in product(settings.features, groups, targets):
-        name = features.name(settings.features)
+    for point, name, (count, draw), speaker in product(conditions, front_ends, groups, targets):
         label = f"{name}, {speaker}: {count}" + (f" (draw {draw + 1})" if settings.support.draws > 1 else "")
         scenarios = Scenarios(
             settings,
@@ -82,10 +86,11 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
             groups[count, draw],
             adaptation[speaker],
             tests[speaker],
-            with_rate(features, support, target),
+            front_ends[name],
+            point,
             aligners[count, draw],
             plain,
-            label,
+            point.named(label),
         )
         alignments += scenarios.alignments
         for ((with_support, adapted), recogniser, pruning, share), job in scenarios.jobs():
@@ -101,7 +106,7 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
                 "draw": draw,
                 "target": speaker,
             }
-            cells.append(Cell(labels, job.key))
+            cells.append(Cell(labels | point.labels, job.key))
             jobs.append(job)
     causes = causes_of([*jobs, *alignments], (yield [*jobs, *alignments]))
 
@@ -110,6 +115,7 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
     counts = _counts(groups, minutes, tests, support, target)
     counts |= {"dictionary words": len(dictionary.ranked_words), "sample rate": plain.sample_rate or 0}
     notes = [*failure_notes(dict(sorted(failed.items()))), *_notes(settings, groups)]
+    notes += condition_notes(settings.conditions)
     details = {"vocabulary": len(dictionary.ranked_words), "shares": settings.share, "failures": causes}
     details["support speakers"] = {
         f"{count}, draw {draw + 1}": own.only for (count, draw), own in groups.items()
@@ -153,7 +159,7 @@ def _test_words(
         return {own.speaker: target.of_cuts(own.listed_words, store) for own in divisions}, {}
     held_out = target.of_cuts((cut for own in divisions for cut in own.held_out), store)
     if held_out.untimed:
-        held_out = yield from aligned(held_out, aligner, Frames(held_out, features, "utterances"), store)
+        held_out = yield from aligned(held_out, aligner, features, store)
     tests = {}
     for own in divisions:
         utterances = sorted(held_out.of_speakers([own.speaker]).read(store), key=lambda cut: cut.id)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
+from speechgrid_coordinator.sweeps.conditions import Point
 from speechgrid_coordinator.systems.aligner import alignment
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.frames import Frames
 from speechgrid_coordinator.systems.gmm_hmm import GuidedPhoneHmm, PhoneHmm
-from speechgrid_coordinator.systems.training import trained
+from speechgrid_coordinator.systems.training import projection_of, trained
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.patterns import (
@@ -26,6 +27,7 @@ from speechgrid_shared.kinds.patterns import (
 from speechgrid_shared.kinds.recognition import Rank
 from speechgrid_shared.lexicons import Lexicon, give_lexicon, phones_of
 from speechgrid_shared.store import Store
+from speechgrid_shared.subsets import EVERYTHING
 
 PATTERN_DECODERS = ("dtw", "mwld")
 WORDS_PER_SEARCH, MODELS_PER_SEARCH = 256, 48  # these bound the size of one job's hypotheses
@@ -74,6 +76,7 @@ class Scenarios:
     adaptation: Mapping[str, CutSet]
     test: CutSet
     features: Features
+    condition: Point
     aligner: Job
     aligner_features: Features
     label: str
@@ -178,10 +181,10 @@ class Scenarios:
         return patterns
 
     def _cut(self, corpus: CutSet, words: Input | None) -> Iterator[Job]:
-        frames, plain = (Frames(corpus, each, "sentences") for each in (self.features, self.aligner_features))
+        frames, plain = self._training(corpus), Frames(corpus, self.aligner_features, "sentences")
         for own in frames.sets:
             aligned = alignment(self.aligner, plain.speech(own), frames.seconds(own), self.label)
-            speech, step = frames.speech(own), self.aligner_features.step
+            speech, step = frames.speech(own), self.aligner_features.step / self.condition.train.speed
             cut = CutPatterns(speech, self.features.normalise, aligned, step, self.dictionary.phones, words)
             yield Job(cut, stage="patterns", label=self.label, cost=0.1, scratch=True)
 
@@ -189,7 +192,7 @@ class Scenarios:
         with_support, name = method.scenario
         model, labelled, label = self._phone_model, None, self._label(method)
         if name:
-            frames = Frames(self.adaptation[name], self.features, "sentences")
+            frames = self._training(self.adaptation[name])
             if with_support:
                 labelled = frames.speech(range(len(frames.shards)))
             else:
@@ -202,13 +205,22 @@ class Scenarios:
 
     @cached_property
     def _phone_model(self) -> Job:
-        frames = Frames(self.support, self.features, "sentences")
+        frames = self._training(self.support)
         groups = len(self.settings.support.speakers) * self.settings.support.draws
         return trained(PhoneHmm(), frames, self.dictionary.spoken, self.label, among=groups)
 
     @cached_property
     def _test_words(self) -> Speech:
-        return Frames(self.test, self.features, "words").speech(range(len(self.test.shards)))
+        frames = Frames(self.test, self.features, "words", self.condition.test).through(self._projection)
+        return frames.speech(range(len(self.test.shards)))
+
+    def _training(self, corpus: CutSet) -> Frames:
+        return Frames(corpus, self.features, "sentences", self.condition.train).through(self._projection)
+
+    @cached_property
+    def _projection(self) -> Job | None:
+        frames = Frames(self.support, self.features, "sentences", self.condition.train)
+        return projection_of(frames, EVERYTHING, self.label)
 
     @cached_property
     def _decoding(self) -> Decoding:

@@ -106,7 +106,10 @@ class TrainingData(StudySettings):
     def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
         return {name: declared[name] for name in (self.support.corpus, self.target.corpus)}
 
-    def grid_size(self) -> int:
+    def tested_corpus(self) -> str:
+        return self.target.corpus
+
+    def combinations(self) -> int:
         scenarios = len(self.support.speakers) * self.support.draws * (1 + 2 * len(self.target.adaptation))
         systems = len(self.features) * len(self.recognisers) * len(self.pruning) * len(self.share)
         return scenarios * systems * len(self.target.speakers or [None])

@@ -1,14 +1,18 @@
 """Transcription as jobs: each system's hypotheses for each shard of the test corpus, and their errors."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
 from speechgrid_coordinator.splits.folds import duplicate_notes, make_split
 from speechgrid_coordinator.studies.transcription.settings import Transcription
+from speechgrid_coordinator.sweeps.conditions import condition_notes, points
+from speechgrid_coordinator.sweeps.sizes import Training, trainings
 from speechgrid_coordinator.systems.transcriber import Bench, Data, Transcribed
 from speechgrid_coordinator.transcripts.reading import read_replacements
 from speechgrid_shared.errors import InputError, SettingError
@@ -17,51 +21,91 @@ from speechgrid_shared.kinds.corpora import Apart, Bundle, Split
 from speechgrid_shared.kinds.transcription import CountErrors
 from speechgrid_shared.scoring.normaliser import Normaliser
 from speechgrid_shared.store import Store
+from speechgrid_shared.subsets import EVERYTHING
+
+
+class Row(NamedTuple):
+    """One system under one condition, with one amount of training data."""
+
+    labels: Labels
+    system: Transcribed
+    errors: list[tuple[bool, Job]]  # each with whether it is of the adapted hypotheses
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [*(job for _, job in self.errors), *self.system.jobs]
 
 
 def plan(settings: Transcription, corpora: Mapping[str, CutSet], store: Store) -> Plan[Outcome]:
-    bench, notes = yield from _bench(settings, corpora, store)
-    systems = {}
-    for name, system in settings.systems.items():
-        systems[name] = yield from system.transcribe(name, bench)
-
-    scored = {name: list(_errors(name, system, bench)) for name, system in systems.items()}
-    needed = {name: [*(job for _, job in scored[name]), *system.jobs] for name, system in systems.items()}
-    jobs = [job for own in needed.values() for job in own]
+    bench, sizes, notes = yield from _bench(settings, corpora, store)
+    conditions = yield from points(settings.conditions, bench.test, store)
+    rows = []
+    for point, (name, system) in product(conditions, settings.systems.items()):
+        if point.test.chain and not system.listens:
+            notes.append(
+                f"{name} ran elsewhere, so it has no results under conditions that change the sound."
+            )
+            continue
+        made = None
+        for size in sizes:
+            label = point.named(size.named(name) if system.trains else name)
+            if system.trains or not made:
+                train = bench.train and bench.train._replace(subset=size.subset, seconds=size.seconds)
+                own = replace(bench, train=train, test_effects=point.test, train_effects=point.train)
+                made = yield from system.transcribe(name, own)
+            labels = {"system": name, **point.labels, **size.labels}
+            rows.append(Row(labels, made, list(_errors(label, made, bench))))
+    if not rows:
+        raise SettingError("no system here is given the audio, so no condition can apply", "conditions")
+    jobs = [job for row in rows for job in row.jobs]
     causes = causes_of(jobs, (yield jobs))
 
-    cells, figures, models = [], {}, {}
-    for name, system in systems.items():
-        cells += [Cell(labels, job.key, system.model and system.model.key) for labels, job in scored[name]]
-        if not any(job.key in causes for job in needed[name]):
-            figures[name] = system.figures(store)
-            notes += system.notes(store)
-        if system.model:
-            models[system.model.key] = system.about_model
+    cells = [
+        Cell(row.labels | {"adapted": adapted}, job.key, row.system.model and row.system.model.key)
+        for row in rows
+        for adapted, job in row.errors
+    ]
+    figures = {}
+    for name in settings.systems:
+        # Those of the baseline: the first condition, with the most training data.
+        row = max((row for row in rows if row.labels["system"] == name), key=_training_minutes, default=None)
+        if row and not any(job.key in causes for job in row.jobs):
+            figures[name] = row.system.figures(store)
+            notes += row.system.notes(store)
+    notes += condition_notes(settings.conditions) if bench.train else []
+    models = {row.system.model.key: row.system.about_model for row in rows if row.system.model}
     details = {"systems": figures, "normaliser": str(bench.normaliser), "units": "words"}
     details |= {"models": models, "failures": causes}
-    return Outcome(cells, _counts(bench), notes, details=details, sources=bench.test.sources())
+    return Outcome(
+        cells, _counts(bench), list(dict.fromkeys(notes)), details=details, sources=bench.test.sources()
+    )
+
+
+def _training_minutes(row: Row) -> float:
+    return float(row.labels.get("train_minutes", 0))
 
 
 def _bench(
     settings: Transcription, corpora: Mapping[str, CutSet], store: Store
-) -> Plan[tuple[Bench, list[str]]]:
+) -> Plan[tuple[Bench, list[Training], list[str]]]:
     test, notes = corpora[settings.test.name], list[str]()
     dev = train = None
+    sizes = [Training({}, EVERYTHING, 0)]
     if settings.dev:
         dev = yield from _apart(corpora[settings.dev.name], [test], "dev", notes, store)
     if settings.train:
         held_out = [test, *([dev.corpus] if dev else [])]
         train = yield from _apart(corpora[settings.train.name], held_out, "train", notes, store)
+        whole = Training({}, train.subset, train.seconds)
+        (sizes,) = yield from trainings(settings.train_size, train.corpus, [whole], None, store)
         shared = set(test.speakers).intersection(train.corpus.speakers)
         notes.append(
             f"{len(shared)} of the {len(test.speakers)} test speakers are also training speakers."
             if shared
             else "No test speaker is a training speaker."
         )
-    return Bench(
-        test, train, dev, _normaliser(settings), settings.dictionary, store, os.urandom(8).hex()
-    ), notes
+    bench = Bench(test, train, dev, _normaliser(settings), settings.dictionary, store, models=len(sizes))
+    return bench, sizes, notes
 
 
 def _apart(corpus: CutSet, others: Sequence[CutSet], key: str, notes: list[str], store: Store) -> Plan[Data]:
@@ -69,7 +113,9 @@ def _apart(corpus: CutSet, others: Sequence[CutSet], key: str, notes: list[str],
     (fold,), _ = yield from make_split(Split(corpus.bundle, Apart(held_out)), store, key)
     notes += duplicate_notes([fold], f"'{key}'")
     # With nothing to leave out, a model does not depend on what it is tested on.
-    return Data(corpus, fold.subset("train") if fold.summary.duplicates else fold.within)
+    return Data(
+        corpus, fold.subset("train") if fold.summary.duplicates else fold.within, fold.summary.train_seconds
+    )
 
 
 def _normaliser(settings: Transcription) -> Normaliser:
@@ -81,18 +127,14 @@ def _normaliser(settings: Transcription) -> Normaliser:
         raise SettingError(error.message, "normalise") from None
 
 
-def _errors(name: str, system: Transcribed, bench: Bench) -> Iterator[tuple[Labels, Job]]:
-    for adapted in (True, False) if system.adapts else (True,):
-        for shards, hypotheses in system.hypotheses:
-            cuts = [bench.test.shards[place].cuts for place in shards]
-            label = name if adapted else f"{name}, unadapted"
-            job = Job(
-                CountErrors(cuts, hypotheses, bench.normaliser, adapted),
-                stage="score",
-                label=label,
-                cost=0.05,
-            )
-            yield {"system": name, "adapted": adapted}, job
+def _errors(label: str, system: Transcribed, bench: Bench) -> Iterator[tuple[bool, Job]]:
+    for adapted, (shards, hypotheses) in product(
+        (True, False) if system.adapts else (True,), system.hypotheses
+    ):
+        count = CountErrors(
+            [bench.test.shards[at].cuts for at in shards], hypotheses, bench.normaliser, adapted
+        )
+        yield adapted, Job(count, stage="score", label=label if adapted else f"{label}, unadapted", cost=0.05)
 
 
 def _counts(bench: Bench) -> dict[str, int | float]:

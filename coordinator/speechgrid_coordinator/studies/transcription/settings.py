@@ -17,7 +17,7 @@ from pydantic import (
 
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.settings import ExistingPath, loosely
-from speechgrid_coordinator.studies.base import StudySettings
+from speechgrid_coordinator.studies.base import CurveSettings
 from speechgrid_coordinator.studies.corpus_part import CorpusPart
 from speechgrid_coordinator.systems.table import TRANSCRIBERS
 from speechgrid_coordinator.systems.transcriber import Transcriber
@@ -45,7 +45,7 @@ else:
     SystemBlock = Annotated[reduce(or_, TRANSCRIBERS.values()), WrapValidator(_by_its_key)]
 
 
-class Transcription(StudySettings):
+class Transcription(CurveSettings):
     """Word error rates on running speech, of pretrained models, outside outputs and systems trained here."""
 
     kind: Literal["transcription"]
@@ -69,12 +69,15 @@ class Transcription(StudySettings):
         learners = [name for name, system in self.systems.items() if system.trains]
         if learners and not self.train:
             raise ValueError(f"the system '{learners[0]}' needs a 'train' corpus")
-        if not learners and (self.train or self.dev):
-            raise ValueError("no system here is trained, so 'train' and 'dev' would go unused")
+        if not learners and (self.train or self.dev or self.train_size):
+            raise ValueError("no system here is trained, so 'train', 'dev' and 'train_size' would go unused")
         return self
 
     def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
         return {part.name: part.settings(declared) for part in (self.test, self.train, self.dev) if part}
 
-    def grid_size(self) -> int:
+    def tested_corpus(self) -> str:
+        return self.test.name
+
+    def combinations(self) -> int:
         return len(self.systems)

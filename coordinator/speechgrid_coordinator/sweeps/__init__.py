@@ -1,0 +1,1 @@
+"""What any study can be swept over: conditions, and amounts of training data."""

@@ -22,7 +22,7 @@ class Item:
     start: float
     end: float
     fields: Mapping[str, str]
-    words: Sequence[str]  # those of its words that are tested; an item with none can still train
+    words: tuple[str, ...]  # those of its words that are tested; an item with none can still train
     seconds: float  # of those words
     longest: float  # of any one of them
     counted: int
@@ -49,7 +49,7 @@ def _item(shard: int, cut: Cut, vocabulary: Mapping[str, str] | None, counted: S
         words, lengths = [vocabulary[word] for word, *_ in spans], [end - start for _, start, end in spans]
     place = cut.sound, cut.channel, cut.start, cut.end
     amounts = sum(lengths), max(lengths, default=0), sum(map(cut.words.count, counted))
-    return Item(shard, cut.id, cut.speaker, *place, cut.fields, words, *amounts)
+    return Item(shard, cut.id, cut.speaker, *place, cut.fields, tuple(words), *amounts)
 
 
 def _word_cuts(cut: Cut, vocabulary: Collection[str]) -> Iterator[Cut]:

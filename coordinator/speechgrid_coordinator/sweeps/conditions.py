@@ -51,7 +51,7 @@ def points(conditions: Mapping[str, Sequence[Condition]], corpus: CutSet, store:
     yield from sounds.read(conditions)
     found = []
     for name, chain in conditions.items():
-        ratios = max((step.snr or [] for step in chain), key=len)
+        ratios: Sequence[float | None] = max((step.snr or [] for step in chain), key=len)
         for snr in ratios or [None]:
             test, train = (
                 tuple(effect for step in steps for effect in _effects(step, snr, side, sounds))

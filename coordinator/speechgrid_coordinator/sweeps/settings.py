@@ -71,7 +71,9 @@ class Condition(Settings):
 
 
 def _as_chain(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple) and value else [value or {}]
+    if isinstance(value, list | tuple) and value:
+        return list(value)
+    return [{} if not value or value in ("~", "null") else value]
 
 
 def _one_sweep(chain: list[Condition]) -> list[Condition]:

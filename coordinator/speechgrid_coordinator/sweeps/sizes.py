@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 from statistics import mean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
@@ -35,16 +35,16 @@ def trainings(
     words: tuple[str, ...] | None,
     store: Store,
 ) -> Plan[list[list[Training]]]:
-    """For each of these whole training sides, its samples. Their labels are means over the sides and draws."""
+    """The samples of each whole training side. Their labels are means over the sides and draws."""
     if size is None:
         return [[side] for side in sides]
     places = list(product(range(len(sides)), size.sizes, range(size.draws)))
-    unit = "speakers" if size.speakers else "minutes"
+    unit: Literal["speakers", "minutes"] = "speakers" if size.speakers else "minutes"
     splits = [
         (
             Split(corpus.bundle, Sample(unit, amount, size.seed, draw), words, sides[side].subset),
             ["train_size"],
-        )  # type: ignore[arg-type]
+        )
         for side, amount, draw in places
     ]
     made = yield from make_splits(splits, store)

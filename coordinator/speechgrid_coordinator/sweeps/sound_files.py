@@ -26,7 +26,7 @@ def list_sounds(job: ListSounds, store: Store) -> Result:
     headers, audio = _sound(read_headers(files, path)), _sound(read_digests(files, path))
     distinct = {headers[file].sound: file for file in files}  # a copy could lie on both sides
     wholes = [
-        # An impulse response's channels are different microphones, and mixing them would blur its direct sound.
+        # A response's channels are different microphones, and mixing them would blur its direct sound.
         Cut(
             "",
             "",

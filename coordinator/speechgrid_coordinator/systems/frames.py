@@ -45,7 +45,7 @@ def prepared(features: Features, store: Store, *corpora: CutSet) -> Plan[Feature
     model = yield from converted(
         ModelName(features.model, "embedding"), "int8", store, ["features"], [features.layer]
     )
-    decided = {"sample_rate": model.rate, "step": model.step, "weights": model.job}
+    decided: dict[str, Any] = {"sample_rate": model.rate, "step": model.step, "weights": model.job}
     return EmbeddingFeatures.model_construct(**dict(features) | decided)
 
 

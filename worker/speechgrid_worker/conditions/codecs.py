@@ -23,6 +23,8 @@ def transcoded(samples: np.ndarray, rate: int, codec: Codec) -> np.ndarray:
         encoded = _by_telephone(soxr.resample(samples / scale, rate, TELEPHONE_RATE), codec)
     encoded.seek(0)
     (decoded,) = read_stretches(encoded, [(None, 0, len(samples) / rate + 1)], rate)
+    if codec.name == "mp3":  # its header records where the sound ends, but not all of the delay before it
+        decoded = decoded[-len(samples) :]
     return np.pad(decoded[: len(samples)], (0, max(0, len(samples) - len(decoded)))) * (scale / INT16_SCALE)
 
 
@@ -46,10 +48,11 @@ def _by_ffmpeg(samples: np.ndarray, rate: int, codec: Codec) -> BytesIO:
     frame = av.AudioFrame.from_ndarray(
         soxr.resample(samples, rate, own_rate)[None], format="flt", layout="mono"
     )
-    frame.sample_rate = own_rate
+    frame.sample_rate, frame.pts = own_rate, 0  # with a time, the container records the encoder's delay
     file = _named(BytesIO(), codec)
     with av.open(file, "w", container) as output:
         stream = output.add_stream(encoder, own_rate, layout="mono", bit_rate=bitrate)
+        assert isinstance(stream, av.AudioStream)
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return file
 

@@ -40,7 +40,7 @@ def extract(job: ExtractFeatures, store: Store) -> Result:
 def _samples(
     job: ExtractFeatures, utterances: Sequence[Cut], parts: Sequence[list[Cut]], store: Store
 ) -> Iterator[tuple[int, np.ndarray]]:
-    """Effects apply to whole utterances, so that a word has its neighbours' echoes and their level of noise."""
+    """Effects apply to whole utterances, so a word has its neighbours' echoes and level of noise."""
     rate = job.front_end.rate
     if not job.effects.chain:
         yield from samples_of([cut for own in parts for cut in own], rate, store)

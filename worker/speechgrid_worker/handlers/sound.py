@@ -65,7 +65,7 @@ def _applied(
     effect: Effect, samples: np.ndarray, cut: Cut, rate: int, random: np.random.Generator, store: Store
 ) -> np.ndarray:
     def drawn(sounds: Sequence[Cut]) -> np.ndarray:
-        sound = sounds[random.integers(len(sounds))]
+        sound = sounds[int(random.integers(len(sounds)))]
         return _decoded(store.url, sound.audio, sound.channel, sound.start, sound.end, rate)
 
     match effect:

@@ -38,7 +38,7 @@ class TaskWords:
     def scored(
         self, model: Mapping[str, int], test: Frames, label: str, test_label: str
     ) -> tuple[Job, list[Job]]:
-        """The job whose arrays are the model, and those that score the words. For little data, that is one."""
+        """The job whose arrays are the model, and those that score the words. For one set, they are one."""
         settings, sets = self._settings, self._gathered(self._frames)
         method = settings.model_dump(include={"engine", "topology", "iterations", "variance_floor"}) | dict(
             model

@@ -67,7 +67,7 @@ class Bench:
             rank = Rank(system, model, speech, self._ranked, labelled, adapts)
             rankings.append(Job(rank, label=point.named(label), cost=cost))
 
-        about = {"features": features.model_dump(), "settings": system.settings}
+        about: dict[str, Any] = {"features": features.model_dump(), "settings": system.settings}
         about |= {"lexicon": system.lexicon and system.lexicon.key, **frames.through(projection).sources()}
         return Trial(model, rankings, about)
 

@@ -79,7 +79,7 @@ def _contests(
     vocabulary: Sequence[str],
     store: Store,
 ) -> Plan[list[list[Entrant]]]:
-    """Each is one recogniser's candidates on one fold, size and condition, of which inner folds choose one."""
+    """Each is a recogniser's candidates on one fold, size and condition. Inner folds choose among them."""
     places = [
         (fold, own) for fold, sizes in zip(division.folds, division.trainings, strict=True) for own in sizes
     ]

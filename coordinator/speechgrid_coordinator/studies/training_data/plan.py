@@ -33,8 +33,8 @@ Groups = dict[tuple[int, int], CutSet]  # of support speakers, by their count an
 
 ALIGNER_NOTE = "All phone timings are model-labelled, by an aligner trained on the support speakers."
 PHONE_HMM_NOTE = (
-    "With support, phone-hmm adapts to the adaptation set by MAP; without, it is trained on that set. It also "
-    "fits fMLLR and MAP to its own guesses of the test words."
+    "With support, phone-hmm adapts to the adaptation set by MAP; without, it is trained on that set. "
+    "It also fits fMLLR and MAP to its own guesses of the test words."
 )
 CMVN_NOTES = {
     "speaker": "The target's mean and variance are estimated from the test words, without their labels.",

@@ -61,7 +61,7 @@ def plan(settings: Transcription, corpora: Mapping[str, CutSet], store: Store) -
     causes = causes_of(jobs, (yield jobs))
 
     cells = [
-        Cell(row.labels | {"adapted": adapted}, job.key, row.system.model and row.system.model.key)
+        Cell(row.labels | {"adapted": adapted}, job.key, row.system.model.key if row.system.model else None)
         for row in rows
         for adapted, job in row.errors
     ]

@@ -6,8 +6,12 @@ import pytest
 
 from speechgrid.results import Results
 from speechgrid_coordinator.outcome import Cell, Outcome
+from speechgrid_coordinator.report.pairing import compared
+from speechgrid_coordinator.report.summarising import findings_of
 from tests.report import synthetic
 from tests.report.synthetic import fold, published, ranked, run_of, spoken
+from tests.scoring.test_summary import DETAILS, texts
+from tests.scoring.test_summary import cells as error_cells
 
 CONDITIONS = {("clean", ""): 0.95, ("rain", 20): 0.94, ("rain", 2.5): 0.5, ("telephone", ""): 0.8}
 
@@ -131,3 +135,16 @@ def test_any_study_is_swept_and_a_missing_point_is_marked(store, kind):
         missing = found.tables[name].groupby("condition")["missing"].mean()
         assert missing.to_dict() == {"clean": 0, "same": 0, "failed": 1}
     assert set(found.tables["conditions"].query("condition == 'same'")["p"]) == {1}
+
+
+def test_word_error_rates_are_swept_grouped_and_compared(store):
+    reference, cells = texts(1), []
+    for minutes, heard in ((5.0, {}), (50.0, reference)):
+        labels = {"system": "hmm", "train_speakers": int(minutes / 5), "train_minutes": minutes, "draw": 0}
+        cells += error_cells(store, labels, reference, heard, shards=2)
+    record = run_of("transcription", Outcome(cells, details=DETAILS | {"by": {"speaker": None}}))
+    findings = findings_of(record.experiments[0], store)
+    curve = findings.tidy["learning-curve"]
+    assert (list(curve["wer"]), curve["difference"][0], curve["significant"][0]) == ([1, 0], 1, True)
+    assert list(findings.tidy["groups"]["wer"]) == [1] * 6 + [0] * 6
+    assert list(compared(findings, findings, store).tidy["comparison"]["tested"]) == [30, 30]

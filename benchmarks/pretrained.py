@@ -2,8 +2,8 @@
 
 python -m benchmarks.pretrained [--set dev] [--share 0.25] [--model whisper] [--no-peers]
 
-Each system runs on one core in a process of its own. Its time covers reading and decoding the audio; for
-speechgrid alone, it also covers converting and loading the model.
+Each system runs on one core in a process of its own. Its time covers reading and decoding the audio. The
+time to start, which is to import, convert and load, is shown apart.
 """
 
 import argparse
@@ -31,20 +31,20 @@ MOST_POINTS = {"wav2vec2": 0.2, "whisper": 0.3}
 
 class Outcome(NamedTuple):
     texts: list[str]
+    start: float
     cpu: float
     megabytes: float
 
 
 def ours(name: str, files: list[Path]) -> Outcome:
-    began = time.process_time()
     model = load_transcriber(convert(locate(name).folder, "transcription"))
-    return _timed(lambda samples: " ".join(model.transcribe([samples], "en")[0].words), files, began)
+    return _timed(lambda samples: " ".join(model.transcribe([samples], "en")[0].words), files)
 
 
 def transformers_loop(name: str, files: list[Path]) -> Outcome:
     from benchmarks.peers.transformers_asr import load
 
-    return _timed(load(name), files, time.process_time())
+    return _timed(load(name), files)
 
 
 def faster_whisper(name: str, files: list[Path]) -> Outcome:
@@ -60,13 +60,14 @@ def faster_whisper(name: str, files: list[Path]) -> Outcome:
         segments, _ = model.transcribe(samples, "en", beam_size=1, temperature=0, without_timestamps=True)
         return "".join(segment.text for segment in segments)
 
-    return _timed(transcribe, files, time.process_time())
+    return _timed(transcribe, files)
 
 
-def _timed(transcribe: Callable[[np.ndarray], str], files: list[Path], began: float) -> Outcome:
+def _timed(transcribe: Callable[[np.ndarray], str], files: list[Path]) -> Outcome:
+    began = time.process_time()
     texts = [transcribe(soundfile.read(file, dtype="float32")[0]) for file in files]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    return Outcome(texts, time.process_time() - began, peak)
+    return Outcome(texts, began, time.process_time() - began, peak)
 
 
 def _alone(system: Callable[[str, list[Path]], Outcome], name: str, files: list[Path]) -> Outcome:
@@ -97,6 +98,7 @@ def _compare(model: str, references: dict[Path, str], peers: bool) -> None:
         wer = 100 * jiwer.wer(said, [normalise(text) for text in outcome.texts])
         show(f"{model}, {label}: word error rate, %", wer)
         show(f"{model}, {label}: CPU seconds", outcome.cpu)
+        show(f"{model}, {label}: CPU seconds to start", outcome.start)
         return outcome, wer
 
     own, own_wer = measured(ours, "speechgrid")

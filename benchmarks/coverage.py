@@ -71,7 +71,7 @@ def simulate(population: Population, speakers: int, lopsided: bool, trials: int,
     return Rates(*np.mean(outcomes, axis=0))
 
 
-def main(trials: int = 4000) -> None:
+def main(trials: int = 2000) -> None:
     print("In %: intervals that cover the truth / false alarms of paired tests / of tests between groups")
     print(f"{'speakers':32}", *(f"{count:>14}" for count in SPEAKERS))
     for name, population in POPULATIONS.items():

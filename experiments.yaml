@@ -29,3 +29,13 @@ experiments:
     features: wavelet
     recognisers: mwld
     pruning: [none, (R-P)*U, R-P, U*R/P, R/P, random]
+
+  # What is the word error rate of a recogniser trained here, on speakers whom it has not heard?
+  word-error-rate:
+    kind: transcription
+    train: {corpus: demo, exclude: {speaker: [f5, m5, f6, m4]}}
+    dev: {corpus: demo, include: {speaker: [f5]}}
+    test: {corpus: demo, include: {speaker: [m5, f6, m4]}}
+    systems:
+      trigram: {recogniser: phone-hmm}
+      word-loop: {recogniser: phone-hmm, language_model: loop}

@@ -12,9 +12,9 @@ import soxr
 from espeak import Espeak, Phoneme
 
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid
-from speechgrid_coordinator.corpora.text import split_words
 from speechgrid_shared.cuts import Span
 from speechgrid_shared.lexicons import Pronunciation
+from speechgrid_shared.text import split_words
 
 HERE = Path(__file__).parent
 CORPUS = HERE / "corpus"

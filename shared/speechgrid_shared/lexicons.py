@@ -12,8 +12,11 @@ Lexicon = Mapping[str, tuple[Pronunciation, ...]]  # the usual pronunciation fir
 
 
 def as_result(lexicon: Lexicon) -> Result:
+    import pyarrow as pa
+
     words = sorted(lexicon)
-    return Result(table={"word": words, "pronunciations": [lexicon[word] for word in words]})
+    ways = pa.array([lexicon[word] for word in words], pa.list_(pa.list_(pa.string())))
+    return Result(table={"word": pa.array(words, pa.string()), "pronunciations": ways})
 
 
 def give_lexicon(store: Store, lexicon: Lexicon) -> Input:

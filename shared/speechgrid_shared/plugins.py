@@ -21,7 +21,9 @@ BUILT_IN: dict[Group, dict[str, str]] = {
 
 # Jobs use these as they use the others, but no experiment file names them.
 REFERENCE_MFCC, WORDS_HMM, PCA = "(python_speech_features)", "(one HMM for all words)", "(PCA)"
+CONTINUOUS_HMM = "(phone-hmm of running speech)"
 INTERNAL = {
+    CONTINUOUS_HMM: "speechgrid_worker.systems.continuous:ContinuousHmm",
     REFERENCE_MFCC: "speechgrid_worker.features.reference:mfcc",
     WORDS_HMM: "speechgrid_worker.systems.baum_welch:BaumWelch",
     PCA: "speechgrid_worker.systems.pca:Pca",

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from speechgrid_coordinator.corpora.dictionary import read_dictionary
 from speechgrid_coordinator.corpora.labels.textgrid import Tier, format_textgrid, read_tiers
 from speechgrid_coordinator.corpora.lists import Recordings, read_recording_list, read_word_table
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import normalise_word
 
 TIERS = [Tier("words", [Span("no", 0.1, 0.5)]), Tier("phones", [Span("N", 0.1, 0.3), Span("OW", 0.3, 0.5)])]
 CUT = {

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from speechgrid_coordinator.corpora.dictionary import lexicon_of, read_dictionary, whole_cmudict
 from speechgrid_coordinator.corpora.lists import Recordings, read_recording_list, read_word_table
-from speechgrid_coordinator.corpora.text import normalise_word, split_words
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import normalise_word, split_words
 
 LEXICON = {"no": (("N", "OW"),), "the": (("DH", "AH"), ("DH", "IY"))}
 POLISH = "ŻÓŁW Z u w f\nsad s a t\nszad S a t\nbiało b j a w o\nczerwony tS e r v o n 1\n"

@@ -11,7 +11,10 @@ from speechgrid_coordinator.corpora.derived import derive, parts_of
 from speechgrid_coordinator.corpora.dictionary_file import parse_dictionary
 from speechgrid_coordinator.corpora.files import read_text
 from speechgrid_coordinator.corpora.phones import is_arpabet, standard_phones
-from speechgrid_coordinator.corpora.text import (
+from speechgrid_coordinator.corpora.tree import Tree
+from speechgrid_shared.errors import InputError
+from speechgrid_shared.lexicons import Lexicon, Pronunciation
+from speechgrid_shared.text import (
     DOTLESS,
     fold_case,
     is_silence,
@@ -19,9 +22,6 @@ from speechgrid_coordinator.corpora.text import (
     normalise_word,
     without_variant,
 )
-from speechgrid_coordinator.corpora.tree import Tree
-from speechgrid_shared.errors import InputError
-from speechgrid_shared.lexicons import Lexicon, Pronunciation
 
 NAMES = (
     *("timitdic.txt", "lexiconp.txt"),

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.files import unescaped
 from speechgrid_coordinator.corpora.tables import Header, find_header, split_rows
-from speechgrid_coordinator.corpora.text import POSITION, is_annotation, is_silence
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import POSITION, is_annotation, is_silence
 
 COLUMNS = {
     "word": ("words", "headword", "spelling", "orthography", "grapheme", "graphemes", "entry", "token"),

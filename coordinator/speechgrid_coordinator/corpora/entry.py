@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.text import tokens
 from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import tokens
 
 
 class Entry(NamedTuple):

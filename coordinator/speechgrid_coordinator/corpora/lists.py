@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from speechgrid_coordinator.corpora.checking import OVERRUN
 from speechgrid_coordinator.corpora.files import parse_time, read_lines
 from speechgrid_coordinator.corpora.tables import AUDIO_HEADINGS, TIME_COLUMNS, read_rows
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import AUDIO_SUFFIXES, fold, stem
 from speechgrid_shared.cuts import Cut
 from speechgrid_shared.errors import InputError, suggestion
+from speechgrid_shared.text import normalise_word
 
 RECORDING = ("recordings", "recording_id", "utterance", "utterance_id", "id", "audio", *AUDIO_HEADINGS)
 WORD_COLUMNS = {"recording": RECORDING, **TIME_COLUMNS, "word": ("label", "text")}

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from speechgrid_coordinator.corpora.text import POSITION
 from speechgrid_shared.cuts import Span
 from speechgrid_shared.lexicons import Pronunciation
+from speechgrid_shared.text import POSITION
 
 VOWELS = frozenset(("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW"))
 ARPABET = VOWELS | {*"BDFGKLMNPRSTVWYZ", "CH", "DH", "HH", "JH", "NG", "SH", "TH", "ZH"}

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from speechgrid_coordinator.corpora.speakers import standard_sex
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import fold
+from speechgrid_shared.text import normalise_word
 
 ALWAYS = ("speaker", "recording", "word")
 

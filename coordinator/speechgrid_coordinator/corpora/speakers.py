@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.entry import Entry
 from speechgrid_coordinator.corpora.tables import headings, read_rows
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree, fold
 from speechgrid_shared.errors import InputError, suggestion
+from speechgrid_shared.text import normalise_word
 
 Folder = tuple[str, ...]
 

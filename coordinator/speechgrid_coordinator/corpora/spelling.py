@@ -8,10 +8,10 @@ from pathlib import Path
 
 from speechgrid_coordinator.corpora.dictionary import read_dictionary
 from speechgrid_coordinator.corpora.labels.track import spans_from
-from speechgrid_coordinator.corpora.text import ANNOTATION, DOTLESS, is_pause, normalise_word, without_variant
 from speechgrid_shared.cuts import Span, between
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.lexicons import Lexicon
+from speechgrid_shared.text import ANNOTATION, DOTLESS, is_pause, normalise_word, without_variant
 
 
 class Spelling:

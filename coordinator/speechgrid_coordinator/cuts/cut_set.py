@@ -38,6 +38,7 @@ class CutSet:
     dictionary: str | None = None  # its own pronunciations
     encoding: str = "utf-8"
     own_phones: bool = False  # whether it has phone timings in a phone set other than ARPAbet
+    phone_timed: bool = False  # whether every cut has phone timings
     whole: bool = True  # no filter and no fault leaves any of its utterances out
     notes: Sequence[str] = ()  # of what reading it passed over
     only: tuple[str, ...] | None = None  # its speakers, if the shards hold others too

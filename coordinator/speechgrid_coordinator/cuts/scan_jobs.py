@@ -31,6 +31,7 @@ class Scanned(msgspec.Struct):
     sexes: dict[str, str]
     fields: list[str]
     phones: list[str]
+    phone_timed: bool
     problems: list[str]
     summary: reading.Summary
 
@@ -56,6 +57,7 @@ def scan_part(job: ScanPart, store: Store) -> Result:
         sexes={cut.speaker: cut.fields["sex"] for cut in cuts if "sex" in cut.fields},
         fields=sorted({name for cut in cuts for name in cut.fields}),
         phones=sorted({span.label for cut in cuts for span in cut.phone_spans}),
+        phone_timed=all(cut.phone_spans for cut in cuts),
         problems=list(map(str, problems)),
         summary=summary,
     )
@@ -90,6 +92,7 @@ def settle_corpus(job: SettleCorpus, store: Store) -> Result:
         encoding=listed.settings.encoding,
         own_phones=bool(phones) and not is_arpabet(phones),
         whole=not (problems or listed.settings.include or listed.settings.exclude),
+        phone_timed=all(part.phone_timed for part in parts),
         notes=notes,
     )
     if respelt:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_shared.errors import SettingError, suggestion
 from speechgrid_shared.lexicons import Lexicon
+from speechgrid_shared.text import normalise_word
 
 
 class Vocabulary:

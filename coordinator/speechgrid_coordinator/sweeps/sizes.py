@@ -21,6 +21,7 @@ class Training(NamedTuple):
     labels: Labels
     subset: Subset
     seconds: float
+    speakers: int = 0
 
     def named(self, label: str) -> str:
         if not self.labels:
@@ -62,5 +63,7 @@ def trainings(
         seconds = sample.summary.train_seconds
         # Every draw of all the data is the same model, and the one that an experiment with no curve trains.
         subset = sides[side].subset if seconds > sides[side].seconds - 1e-6 else sample.subset("train")
-        found[side].append(Training(labels[amount] | {"draw": draw}, subset, seconds))
+        found[side].append(
+            Training(labels[amount] | {"draw": draw}, subset, seconds, sample.summary.train_speakers)
+        )
     return found

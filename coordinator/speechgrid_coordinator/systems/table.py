@@ -1,6 +1,7 @@
 """Every kind of system. Studies find them here, and know none by name."""
 
 from speechgrid_coordinator.systems.audio_plugin import AudioPlugin
+from speechgrid_coordinator.systems.continuous import ContinuousPhoneHmm
 from speechgrid_coordinator.systems.gmm_hmm import PhoneHmm, WordHmm
 from speechgrid_coordinator.systems.outside import OutsideOutput
 from speechgrid_coordinator.systems.pretrained import PretrainedModel
@@ -15,5 +16,6 @@ RECOGNISERS: dict[str, type[Recogniser]] = {"word-hmm": WordHmm, "phone-hmm": Ph
 TRANSCRIBERS: dict[tuple[str, str | None], type[Transcriber]] = {
     ("hypotheses", None): OutsideOutput,
     ("model", None): PretrainedModel,
+    ("recogniser", "phone-hmm"): ContinuousPhoneHmm,
     ("recogniser", None): AudioPlugin,
 }

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
@@ -24,6 +24,7 @@ class Data(NamedTuple):
     corpus: CutSet
     subset: Subset
     seconds: float
+    speakers: int
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Bench:
     normaliser: Normaliser
     dictionary: Path | None
     store: Store
+    units: Literal["words", "phones"] = "words"  # what the corpora's words are
     test_effects: Effects = CLEAN
     train_effects: Effects = CLEAN  # on `dev` too
     models: int = 1  # how many the experiment trains

@@ -1,4 +1,4 @@
-"""Phone timings outside ARPAbet are a dictionary too, and the only one that is sure to share their phones."""
+"""From phone timings to pronunciations, and from words to phones."""
 
 from collections import Counter, defaultdict
 
@@ -6,8 +6,10 @@ from speechgrid_shared import lexicons
 from speechgrid_shared.bundles import members_of
 from speechgrid_shared.cut_table import as_table, cuts_of
 from speechgrid_shared.cuts import between
+from speechgrid_shared.errors import InputError
 from speechgrid_shared.kinds.corpora import Pronounce
-from speechgrid_shared.lexicons import Pronunciation
+from speechgrid_shared.kinds.language import AsPhones
+from speechgrid_shared.lexicons import Pronunciation, read_lexicon
 from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
 
@@ -15,6 +17,7 @@ MOST_PRONUNCIATIONS = 3
 
 
 def pronounce(job: Pronounce, store: Store) -> Result:
+    """Timings outside ARPAbet are a dictionary too, and the only one that is sure to share their phones."""
     heard: dict[str, Counter[Pronunciation]] = defaultdict(Counter)
     for shard in members_of(job.shards, store):
         table = store.table(shard.key)
@@ -27,3 +30,16 @@ def pronounce(job: Pronounce, store: Store) -> Result:
     return lexicons.as_result(
         {word: tuple(way for way, _ in ways.most_common(MOST_PRONUNCIATIONS)) for word, ways in heard.items()}
     )
+
+
+def as_phones(job: AsPhones, store: Store) -> Result:
+    lexicon, cuts = read_lexicon(store, job.lexicon), []
+    for cut in cuts_of(store.table(job.cuts.key), phones=True):
+        if not cut.phone_spans and (unknown := [word for word in cut.words if word not in lexicon]):
+            raise InputError(f"'{unknown[0]}' in {cut.id} has no pronunciation; add it to a 'dictionary'")
+        phones = [span.label for span in cut.phone_spans] or [
+            p for word in cut.words for p in lexicon[word][0]
+        ]
+        cuts.append(cut.part(cut.start, cut.end, phones))
+    counts = Counter(phone for cut in cuts for phone in cut.words)
+    return Result(table=as_table(cuts), summary={"phones": counts})

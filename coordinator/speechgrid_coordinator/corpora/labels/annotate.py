@@ -17,9 +17,9 @@ from speechgrid_coordinator.corpora.labels.verdicts import judged, read_verdicts
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.spelling import Spelling
-from speechgrid_coordinator.corpora.text import is_pause, normalise_word, split_words, tokens, without_variant
 from speechgrid_shared.cuts import Span, between
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import is_pause, normalise_word, split_words, tokens, without_variant
 
 SAME_LENGTH = 0.15  # seconds by which a TextGrid and its audio may differ
 

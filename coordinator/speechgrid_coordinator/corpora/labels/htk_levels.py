@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.corpora.files import unescaped
 from speechgrid_coordinator.corpora.labels.track import Track, as_words, spoken, unnamed_track
-from speechgrid_coordinator.corpora.text import is_silence
 from speechgrid_shared.cuts import Span
+from speechgrid_shared.text import is_silence
 
 NAME = re.compile(r""""((?:\\.|[^"\\])*+)"(?!\S)|'((?:\\.|[^'\\\s])*+)'(?!\S)|((?:\\.|\S)++)""")
 SCORE = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?")

@@ -6,9 +6,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from speechgrid_coordinator.corpora.text import POSITION, is_annotation, is_silence, tokens
 from speechgrid_shared.cuts import Span
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import POSITION, is_annotation, is_silence, tokens
 
 CHANNELS = {"1": 0, "a": 0, "2": 1, "b": 1}  # as CTM names them
 LONGEST_MEAN_PHONE = 0.17  # seconds: phones average about 0.08, and words 0.3

@@ -9,9 +9,9 @@ from speechgrid_coordinator.corpora.files import read_lines
 from speechgrid_coordinator.corpora.layouts.manifest import COLUMNS
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.tables import headings
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import normalise_word
 
 Rows = list[tuple[int, list[str]]]
 

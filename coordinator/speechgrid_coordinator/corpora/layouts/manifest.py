@@ -9,9 +9,9 @@ from speechgrid_coordinator.corpora.layouts import labelled
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import PARTS, SPEAKER_HEADINGS
 from speechgrid_coordinator.corpora.tables import AUDIO_HEADINGS, TIME_COLUMNS, Row, headings, read_table
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import normalise_word
 
 COLUMNS = {
     "audio": (*AUDIO_HEADINGS, "recording"),

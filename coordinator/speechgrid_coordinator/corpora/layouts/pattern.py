@@ -5,9 +5,9 @@ import unicodedata
 
 from speechgrid_coordinator.corpora.entry import Entries, Entry
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import AUDIO_SUFFIXES, Tree, stem
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import normalise_word
 
 MOST_BLANKS = 8  # each one multiplies the ways in which a name can fail to match
 BLANK = re.compile(r"(\{[^{}]*\}|\*)")

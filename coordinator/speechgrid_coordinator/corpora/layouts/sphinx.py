@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from speechgrid_coordinator.corpora.entry import Entries, Entry, transcribed
 from speechgrid_coordinator.corpora.files import read_lines
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.corpora.text import without_variant
 from speechgrid_coordinator.corpora.tree import Tree, fold
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.text import without_variant
 
 NAMED = re.compile(r"(.*)\(([^()]+)\)")
 

@@ -9,8 +9,8 @@ from speechgrid_coordinator.corpora.files import read_lines
 from speechgrid_coordinator.corpora.guessing import guess_pattern, holds_single_words
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.corpora.speakers import PARTS, UNKNOWN
-from speechgrid_coordinator.corpora.text import normalise_word
 from speechgrid_coordinator.corpora.tree import Tree, fold, stem
+from speechgrid_shared.text import normalise_word
 
 NOISE = "_background_noise_"  # minutes of it to mix in; `_silence_` and `_unknown_` are classes
 LISTS = {"testing_list.txt": "test", "validation_list.txt": "dev"}

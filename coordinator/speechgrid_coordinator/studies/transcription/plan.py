@@ -10,6 +10,7 @@ from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
 from speechgrid_coordinator.splits.folds import duplicate_notes, make_split
+from speechgrid_coordinator.studies.transcription.phones import in_phones, phone_notes
 from speechgrid_coordinator.studies.transcription.settings import Transcription
 from speechgrid_coordinator.sweeps.conditions import condition_notes, points
 from speechgrid_coordinator.sweeps.sizes import Training, trainings
@@ -50,7 +51,9 @@ def plan(settings: Transcription, corpora: Mapping[str, CutSet], store: Store) -
         for size in sizes:
             label = point.named(size.named(name) if system.trains else name)
             if system.trains or not made:
-                train = bench.train and bench.train._replace(subset=size.subset, seconds=size.seconds)
+                train = bench.train and bench.train._replace(
+                    subset=size.subset, seconds=size.seconds, speakers=size.speakers
+                )
                 own = replace(bench, train=train, test_effects=point.test, train_effects=point.train)
                 made = yield from system.transcribe(name, own)
             labels = {"system": name, **point.labels, **size.labels}
@@ -74,7 +77,7 @@ def plan(settings: Transcription, corpora: Mapping[str, CutSet], store: Store) -
             notes += row.system.notes(store)
     notes += condition_notes(settings.conditions) if bench.train else []
     models = {row.system.model.key: row.system.about_model for row in rows if row.system.model}
-    details = {"systems": figures, "normaliser": str(bench.normaliser), "units": "words"}
+    details = {"systems": figures, "normaliser": str(bench.normaliser), "units": settings.units}
     details |= {"models": models, "failures": causes}
     return Outcome(
         cells, _counts(bench), list(dict.fromkeys(notes)), details=details, sources=bench.test.sources()
@@ -96,7 +99,7 @@ def _bench(
     if settings.train:
         held_out = [test, *([dev.corpus] if dev else [])]
         train = yield from _apart(corpora[settings.train.name], held_out, "train", notes, store)
-        whole = Training({}, train.subset, train.seconds)
+        whole = Training({}, train.subset, train.seconds, train.speakers)
         (sizes,) = yield from trainings(settings.train_size, train.corpus, [whole], None, store)
         shared = set(test.speakers).intersection(train.corpus.speakers)
         notes.append(
@@ -104,7 +107,15 @@ def _bench(
             if shared
             else "No test speaker is a training speaker."
         )
-    bench = Bench(test, train, dev, _normaliser(settings), settings.dictionary, store, models=len(sizes))
+    if settings.units == "phones":
+        notes += phone_notes(test)
+        test = yield from in_phones(test, settings.dictionary, store)
+        if train:
+            train = train._replace(corpus=(yield from in_phones(train.corpus, settings.dictionary, store)))
+        if dev:
+            dev = dev._replace(corpus=(yield from in_phones(dev.corpus, settings.dictionary, store)))
+    normaliser = _normaliser(settings, test)
+    bench = Bench(test, train, dev, normaliser, settings.dictionary, store, settings.units, models=len(sizes))
     return bench, sizes, notes
 
 
@@ -113,14 +124,15 @@ def _apart(corpus: CutSet, others: Sequence[CutSet], key: str, notes: list[str],
     (fold,), _ = yield from make_split(Split(corpus.bundle, Apart(held_out)), store, key)
     notes += duplicate_notes([fold], f"'{key}'")
     # With nothing to leave out, a model does not depend on what it is tested on.
-    return Data(
-        corpus, fold.subset("train") if fold.summary.duplicates else fold.within, fold.summary.train_seconds
-    )
+    subset = fold.subset("train") if fold.summary.duplicates else fold.within
+    return Data(corpus, subset, fold.summary.train_seconds, fold.summary.train_speakers)
 
 
-def _normaliser(settings: Transcription) -> Normaliser:
+def _normaliser(settings: Transcription, test: CutSet) -> Normaliser:
     given = settings.replace
     replacements = read_replacements(given) if isinstance(given, Path) else tuple(given.items())
+    if settings.units == "phones":  # outside ARPAbet, case and punctuation tell phones apart
+        return Normaliser("none", replacements, settings.case_sensitive or test.own_phones)
     try:
         return Normaliser(settings.normalise, replacements, settings.case_sensitive)
     except InputError as error:

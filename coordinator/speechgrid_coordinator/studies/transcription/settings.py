@@ -57,6 +57,8 @@ class Transcription(CurveSettings):
     """The speech on which systems choose their settings. By default held-out training speakers."""
     systems: dict[str, SystemBlock] = Field(min_length=1)
     """Each system's name and settings."""
+    units: Literal["words", "phones"] = "words"
+    """`phones` gives phone error rates, against the corpus's phone timings or else its words' phones."""
     normalise: NormaliserName = "basic"
     """How the reference and every hypothesis are rewritten before they are compared."""
     replace: Annotated[dict[str, str] | Path, WrapValidator(_file_or_pairs)] = Field({})
@@ -71,6 +73,8 @@ class Transcription(CurveSettings):
             raise ValueError(f"the system '{learners[0]}' needs a 'train' corpus")
         if not learners and (self.train or self.dev or self.train_size):
             raise ValueError("no system here is trained, so 'train', 'dev' and 'train_size' would go unused")
+        if self.units == "phones" and self.normalise != "none" and "normalise" in self.model_fields_set:
+            raise ValueError("phones are not normalised; use 'replace' to fold them")
         return self
 
     def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:

@@ -10,7 +10,7 @@ from pydantic import Field
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, speaker_sets
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.systems.features import EMBEDDING, Features
-from speechgrid_coordinator.systems.weights import converted, model_needs
+from speechgrid_coordinator.systems.weights import converted
 from speechgrid_shared.cuts import Unit
 from speechgrid_shared.effects import CLEAN, Effects
 from speechgrid_shared.front_end import FrontEnd
@@ -28,7 +28,7 @@ EMBEDDING_REAL_TIME_FACTOR = 0.04
 class EmbeddingFeatures(Features):
     """Features of kind embedding, once their model has been found."""
 
-    weights: Any = Field(exclude=True)  # the job that converts it
+    weights: Any = Field(exclude=True)  # as `converted` gives them
 
 
 def with_rate(features: Features, *corpora: CutSet) -> Features:
@@ -45,7 +45,7 @@ def prepared(features: Features, store: Store, *corpora: CutSet) -> Plan[Feature
     model = yield from converted(
         ModelName(features.model, "embedding"), "int8", store, ["features"], [features.layer]
     )
-    decided: dict[str, Any] = {"sample_rate": model.rate, "step": model.step, "weights": model.job}
+    decided: dict[str, Any] = {"sample_rate": model.rate, "step": model.step, "weights": model}
     return EmbeddingFeatures.model_construct(**dict(features) | decided)
 
 
@@ -82,7 +82,7 @@ class Frames:
 
     def sources(self) -> dict[str, str | None]:
         """The keys of what it takes, beside the settings, to make such frames of new audio."""
-        weights = self.features.weights.key if isinstance(self.features, EmbeddingFeatures) else None
+        weights = self.features.weights.job.key if isinstance(self.features, EmbeddingFeatures) else None
         return {"weights": weights, "projection": self.projection.key if self.projection else None}
 
     @cached_property
@@ -100,7 +100,14 @@ class Frames:
             extract = ExtractFeatures(shard.cuts, shard.audio, unit, self.front_end, self.effects)
             return Job(extract, label=label, cost=seconds / 1000)
         assert features.layer is not None
-        embed = Embed(shard.cuts, shard.audio, features.weights, features.layer, self.effects, model_needs())
+        embed = Embed(
+            shard.cuts,
+            shard.audio,
+            features.weights.job,
+            features.layer,
+            self.effects,
+            features.weights.needs,
+        )
         whole = Job(embed, stage="features", label=label, cost=seconds * EMBEDDING_REAL_TIME_FACTOR)
         return Job(
             SliceFrames(whole, shard.cuts, unit, self.front_end, self.effects.speed), label=label, cost=0.02

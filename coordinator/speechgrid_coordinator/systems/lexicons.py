@@ -57,7 +57,7 @@ class Pronunciations:
 
 
 class Speller:
-    """Gives every word a pronunciation: a dictionary's, a guess from its letters, or the letters themselves."""
+    """Gives every word a pronunciation: a dictionary's, a guess from its letters, or those letters."""
 
     def __init__(self, dictionaries: Sequence[Lexicon], units: str, store: Store):
         self._dictionaries, self._units, self._store = dictionaries, units, store

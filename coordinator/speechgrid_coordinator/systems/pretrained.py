@@ -1,8 +1,10 @@
 """Pretrained models, by their Hugging Face name or from a folder."""
 
+import msgspec
+
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.systems.transcriber import Bench, Transcribed, Transcriber, listening
-from speechgrid_coordinator.systems.weights import NameOrFolder, Precision, converted, model_needs
+from speechgrid_coordinator.systems.weights import NameOrFolder, Precision, converted
 from speechgrid_shared.kinds.pretrained import ModelName
 from speechgrid_shared.kinds.training import SystemSpec
 
@@ -25,4 +27,11 @@ class PretrainedModel(Transcriber):
         wanted = ModelName(self.model, "transcription", self.language)
         model = yield from converted(wanted, self.precision, bench.store, ("systems", name, "model"))
         system = SystemSpec("pretrained", {"language": self.language})
-        return listening(name, bench, system, model.job, model_needs(gpu=self.gpu), REAL_TIME_FACTOR)
+        return listening(
+            name,
+            bench,
+            system,
+            model.job,
+            msgspec.structs.replace(model.needs, gpu=self.gpu),
+            REAL_TIME_FACTOR,
+        )

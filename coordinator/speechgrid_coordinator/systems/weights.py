@@ -11,7 +11,7 @@ from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import Job, Needs
 from speechgrid_shared.kinds.corpora import new_nonce
-from speechgrid_shared.kinds.pretrained import MODEL_MEMORY, ConvertModel, LocateModel, ModelName
+from speechgrid_shared.kinds.pretrained import ConvertModel, LocateModel, ModelName
 from speechgrid_shared.store import Store
 
 Precision = Literal["int8", "float32"]
@@ -29,6 +29,7 @@ class Converted(NamedTuple):
     job: Job  # whose arrays any worker can run; its key follows the weights
     rate: int
     step: float  # seconds between its frames
+    needs: Needs  # of a job that runs it
 
 
 def converted(
@@ -40,9 +41,6 @@ def converted(
         raise SettingError(failures[0].message, *keys)
     found = store.summary(located.key)
     job = Job(ConvertModel(model, found["digest"], precision, found["runtime"]), label=model.name, cost=5)
-    return Converted(job, found["rate"], found["step"])
-
-
-def model_needs(*, gpu: bool = False) -> Needs:
-    """Only workers with the extra `pretrained` have this package."""
-    return Needs(MODEL_MEMORY, gpu, (("tokenizers", version("tokenizers")),))
+    packages = ["tokenizers", *(["torch"] if found["needs"]["torch"] else [])]  # what marks each extra
+    needs = Needs(found["needs"]["memory"], packages=tuple((name, version(name)) for name in packages))
+    return Converted(job, found["rate"], found["step"], needs)

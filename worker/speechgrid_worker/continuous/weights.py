@@ -14,7 +14,7 @@ USUAL = 14.0, 0.0
 def best_weights(errors: np.ndarray) -> tuple[float, float]:
     """`errors` has a row for each weight and a column for each penalty.
 
-    A small development set's counts are noisy, so neighbours are averaged, and a tie goes to the usual values.
+    A small set's counts are noisy, so neighbours are averaged, and a tie goes to the usual values.
     """
     smoothed = gaussian_filter(errors.astype(float), 0.6, mode="nearest")
     oddness = np.add.outer(

@@ -1,15 +1,9 @@
 import json
-import os
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 import soundfile
 import soxr
-
-# The suite gets a fresh XDG_CACHE_HOME, in which every run would download its models again.
-_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-os.environ.setdefault("HF_HOME", str(_cache / "huggingface"))
 
 LETTERS = ["<pad>", "<s>", "</s>", "<unk>", "|", *"ABCDEFGHIJK"]
 SMALL = {

@@ -66,7 +66,10 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
         findings,
         notes=[*findings.notes, *([REPEATED] if repeated else [])],
         metric=metric,
-        contenders=[Contender(name, {"system": name}, tested[name], evaluations[name]) for name in tested],
+        contenders=[
+            Contender(name, {"system": name}, tested[name], evaluations[name], unadapted.get(name, []))
+            for name in tested
+        ],
         per_word={"errors": partial(word_pieces, tables, store)},
     )
 

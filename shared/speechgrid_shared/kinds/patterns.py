@@ -1,4 +1,4 @@
-"""The jobs of a pattern recogniser: cut patterns, learn their usefulness, search them, and decode."""
+"""The jobs of a pattern recogniser: cut patterns, rate and prune them or learn prototypes, and search."""
 
 import msgspec
 
@@ -19,10 +19,8 @@ class PatternModel(msgspec.Struct, frozen=True):
     """Some of a search's patterns, by their places among its inputs."""
 
     sources: list[int]
-    ratings: list[tuple[int, int]]  # a rating job, and a model in it
     decoder: str
-    pruning: str
-    share: float
+    pruned: tuple[Input, str] | None = None  # a pruning job of those sources, and one of its masks
 
 
 class CutPatterns(Params, frozen=True):
@@ -44,7 +42,7 @@ class RatePatterns(Params, frozen=True):
     """Reward, penalty and uses of each model's patterns, from recognising the words of one set."""
 
     kind = "rate"
-    version = 1
+    version = 2
     handler = "speechgrid_worker.handlers.patterns:rate"
 
     decoding: Decoding
@@ -55,34 +53,69 @@ class RatePatterns(Params, frozen=True):
     decoders: list[str]
 
 
+class PrunePatterns(Params, frozen=True):
+    """Which of one model's patterns each rule keeps at each share, and how far the formulae agree."""
+
+    kind = "prune"
+    version = 1
+    handler = "speechgrid_worker.handlers.pruning:prune"
+
+    patterns: list[Input]
+    ratings: list[Input]
+    record: str  # the model's, in each rating
+    rules: list[str]
+    shares: list[float]
+    seed: int
+
+
+class LearnPrototypes(Params, frozen=True):
+    """A set of few patterns that stand for a model's many."""
+
+    kind = "prototypes"
+    version = 1
+    handler = "speechgrid_worker.handlers.pruning:learn_prototypes"
+
+    decoding: Decoding
+    patterns: list[Input]
+    support: int
+    with_support: bool  # without, the support gives only the metric
+    share: float  # by which the set is smaller, at least
+    seed: int
+
+
 class SearchPatterns(Params, frozen=True):
-    """Every model's phone hypotheses for a run of the test words. Each distance is computed once."""
+    """Every model's rankings for a run of the test words. Each distance is computed once."""
 
     kind = "search"
-    version = 2
+    version = 3
     handler = "speechgrid_worker.handlers.patterns:search"
 
     decoding: Decoding
     patterns: list[Input]
     support: int
-    ratings: list[Input]
     models: list[PatternModel]
-    seed: int
     speech: Speech
     normalise: str
     first: int
     stop: int
 
 
-class DecodePatterns(Params, frozen=True):
-    """One cell of the table: one model's ranking of the dictionary for each test word."""
+class CollectRankings(Params, frozen=True):
+    """One cell of the table: one model's rankings, from the searches of all the test words."""
 
-    kind = "decode"
-    version = 2
-    handler = "speechgrid_worker.handlers.patterns:decode"
+    kind = "collect"
+    version = 1
+    handler = "speechgrid_worker.handlers.patterns:collect"
 
-    decoding: Decoding
-    decoder: str
     searches: list[Input]
     model: int
-    speech: Speech
+
+
+def record_name(decoder: str, model: int) -> str:
+    """Of one of the arrays that a rating job makes."""
+    return f"{decoder} {model}"
+
+
+def mask_name(rule: str, share: float) -> str:
+    """Of one of the arrays that a pruning job makes. `negative` takes no share, and has 0."""
+    return f"{rule} {share!r}"

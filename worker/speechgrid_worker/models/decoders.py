@@ -20,13 +20,14 @@ MWLD_CONTINUATION = 0.15
 Spellings = Sequence[Sequence[Sequence[int]]]  # each word's pronunciations, as phone indices
 
 
-def frame_fits(squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The log-likelihood of each phone's each third in each frame, with the best at 0: [frame, phone, third].
+def stretch_of(counts: np.ndarray) -> np.ndarray:
+    """Each phone's nats per distance. A frequent phone has some pattern near any frame, so it pays more."""
+    return (np.maximum(counts, 1) ** CROWDING * NATS_PER_DISTANCE).astype(np.float32)
 
-    A frequent phone has some pattern near any frame, so its distances are stretched a little.
-    """
-    stretch = (np.maximum(counts, 1) ** CROWDING * NATS_PER_DISTANCE).astype(np.float32)
-    fits = np.sqrt(np.abs(squares)) * -stretch[:, None, None]
+
+def frame_fits(squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Log-likelihoods, with each frame's best at 0: [frame, phone, third]."""
+    fits = np.sqrt(np.abs(squares)) * -stretch_of(counts)[:, None, None]
     fits -= fits.max(axis=(0, 1))
     return np.ascontiguousarray(np.maximum(fits, WORST_FIT, out=fits).transpose(2, 0, 1))
 

@@ -1,6 +1,6 @@
 """Learning how useful each pattern is, and pruning the least useful."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -43,10 +43,25 @@ def learn(
     return record[:, :-1]
 
 
-def survivors(record: np.ndarray, phones: np.ndarray, formula: str, share: float, seed: int) -> np.ndarray:
-    """Remove a share of the patterns, the worst first and ties by lot, but never a phone's last."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(phones)), FORMULAE[formula](*record)))
+def survivors(
+    record: np.ndarray, phones: np.ndarray, formula: str, share: float | Sequence[float], seed: int
+) -> np.ndarray:
+    """What is kept after removing a share of the patterns. Several shares give a row each."""
+    removed = np.round(np.multiply(share, len(phones)))
+    return _turns(FORMULAE[formula](*record), phones, seed) >= removed[..., None]
+
+
+def not_negative(record: np.ndarray, phones: np.ndarray, seed: int) -> np.ndarray:
+    """What Gałka et al.'s own rule keeps: the patterns whose penalty does not exceed their reward."""
+    grades = FORMULAE["R-P"](*record)
+    return (grades >= 0) | (_turns(grades, phones, seed) == len(phones))
+
+
+def _turns(grades: np.ndarray, phones: np.ndarray, seed: int) -> np.ndarray:
+    """How many patterns go before each: the worst first and ties by lot. A phone's best never goes."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(phones)), grades))
     best_of_phone = [places[-1] for places in groups_of(phones[order]).values()]
-    kept = np.ones(len(phones), bool)
-    kept[np.delete(order, best_of_phone)[: round(share * len(phones))]] = False
-    return kept
+    removable = np.delete(order, best_of_phone)
+    turns = np.full(len(phones), len(phones))
+    turns[removable] = np.arange(len(removable))
+    return turns

@@ -1,4 +1,4 @@
-"""Gałka et al.'s Figures 2 to 4, and accuracy against adaptation speech and against pruning."""
+"""Gałka et al.'s Figures 2 to 4, and accuracy against adaptation speech."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -11,7 +11,6 @@ import pandas as pd
 from speechgrid_coordinator.exhibits.drawing import (
     GREY,
     INK,
-    PRUNING_COLOURS,
     SUPPORT_COLOURS,
     Canvas,
     curve,
@@ -22,7 +21,7 @@ from speechgrid_coordinator.exhibits.drawing import (
 )
 from speechgrid_coordinator.exhibits.findings import Figure
 from speechgrid_coordinator.statistics.scores import grouped
-from speechgrid_coordinator.studies.training_data.setups import NONE, RANDOM, Setup
+from speechgrid_coordinator.studies.training_data.setups import NONE, Setup
 from speechgrid_coordinator.studies.training_data.tables import Context, Rows
 
 if TYPE_CHECKING:
@@ -51,23 +50,6 @@ def curves(rows: Rows, context: Context) -> Iterator[Figure]:
             partial(_adaptation, rows, shown),
             size_for(len(shown)),
         )
-    # The last row but one of Table 1 has the most speech.
-    pruned = [
-        versions
-        for setups in shown.values()
-        for versions in list(grouped(setups, lambda setup: setup.scenario).values())[-2:][:1]
-        if any(setup.pruning != NONE for setup in versions)
-    ]
-    if pruned:
-        yield Figure(
-            "pruning",
-            "Accuracy against the share of patterns kept",
-            "What removing patterns costs in the scenario with the most speech. A rule is useful only where "
-            f"it lies above random, whose 95% interval is the band. {about} "
-            f"{context.legend(versions[0] for versions in pruned)}",
-            partial(_pruning, rows, pruned),
-            size_for(len(pruned)),
-        )
 
 
 def _adaptation(rows: Rows, methods: Mapping[str, list[Setup]], canvas: Canvas) -> None:
@@ -84,33 +66,6 @@ def _adaptation(rows: Rows, methods: Mapping[str, list[Setup]], canvas: Canvas) 
                 "linestyle": "-" if support else "--",
             }
             curve(axes, [point["minutes"] for point in points], points, "top1", 100, **style)
-    legend(canvas)
-
-
-def _pruning(rows: Rows, scenarios: Sequence[list[Setup]], canvas: Canvas) -> None:
-    rules = dict.fromkeys(setup.pruning for setup in rows if setup.pruning not in (NONE, RANDOM))
-    colours = dict(zip(rules, cycle(PRUNING_COLOURS))) | {RANDOM: GREY}
-    titles = [f"{setups[0].scenario}, {setups[0].method}" for setups in scenarios]
-    grid = panels(canvas, titles, "Patterns kept (%)", ACCURACY)
-    for axes, setups in zip(grid, scenarios, strict=True):
-        by_rule = grouped(setups, lambda setup: setup.pruning)
-        start = by_rule.pop(NONE, [])
-        # Lines grow thinner, so that rules that score the same do not hide each other.
-        for (rule, line), width in zip(by_rule.items(), np.linspace(3.2, 1, len(by_rule)), strict=True):
-            line = sorted(start + line, key=lambda setup: setup.share)
-            style: dict[str, Any] = {"color": colours[rule], "label": rule, "linewidth": width}
-            style |= {"linestyle": "--"} if rule == RANDOM else {"band": RANDOM not in by_rule}
-            curve(
-                axes,
-                [100 * (1 - setup.share) for setup in line],
-                [rows[s] for s in line],
-                "top1",
-                100,
-                **style,
-            )
-        if max(setup.share for setup in setups) >= 0.9:
-            plain_log(axes, "x")
-        axes.invert_xaxis()
     legend(canvas)
 
 

@@ -7,7 +7,7 @@ from statistics import mean
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
-from speechgrid_coordinator.studies.training_data.scenarios import Dictionary, Scenarios
+from speechgrid_coordinator.studies.training_data.scenarios import Dictionary, Method, Scenario, Scenarios
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
 from speechgrid_coordinator.studies.training_data.speakers import (
     Division,
@@ -76,8 +76,9 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
         name: round(mean(own[name].seconds for own in adaptation.values()) / 60, 1)
         for name in settings.target.adaptation
     }
+    longest = max(reversed(minutes), key=minutes.__getitem__, default=None)
 
-    cells, jobs, alignments = [], [], []
+    cells, jobs, alignments, prunings = [], [], [], {}
     for point, name, (count, draw), speaker in product(conditions, front_ends, groups, targets):
         label = f"{name}, {speaker}: {count}" + (f" (draw {draw + 1})" if settings.support.draws > 1 else "")
         scenarios = Scenarios(
@@ -91,24 +92,17 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
             aligners[count, draw],
             plain,
             point.named(label),
+            Scenario(True, longest) if count == max(settings.support.speakers) else None,
         )
         alignments += scenarios.alignments
-        for ((with_support, adapted), recogniser, pruning, share), job in scenarios.jobs():
-            labels: Labels = {
-                "support": count if with_support else 0,
-                "adaptation": adapted or "none",
-                "minutes": minutes[adapted] if adapted else 0.0,
-                "aligned_with": count if adapted else 0,
-                "features": name,
-                "recogniser": recogniser,
-                "pruning": pruning,
-                "share": share,
-                "draw": draw,
-                "target": speaker,
-            }
+        for method, job in scenarios.jobs():
+            labels: Labels = _labels(method, count, minutes, name) | {"draw": draw, "target": speaker}
             cells.append(Cell(labels | point.labels, job.key))
             jobs.append(job)
-    causes = causes_of([*jobs, *alignments], (yield [*jobs, *alignments]))
+            if method in scenarios.prunings:
+                prunings[job.key] = scenarios.prunings[method]
+    wave = [*jobs, *alignments, *prunings.values()]
+    causes = causes_of(wave, (yield wave))
 
     for job in alignments:
         failed |= {} if job.key in causes else store.summary(job.key)["unalignable"]
@@ -116,12 +110,33 @@ def plan(settings: TrainingData, corpora: Mapping[str, CutSet], store: Store) ->
     counts |= {"dictionary words": len(dictionary.ranked_words), "sample rate": plain.sample_rate or 0}
     notes = [*failure_notes(dict(sorted(failed.items()))), *_notes(settings, groups)]
     notes += condition_notes(settings.conditions)
-    details = {"vocabulary": len(dictionary.ranked_words), "shares": settings.share, "failures": causes}
+    details = {
+        "vocabulary": len(dictionary.ranked_words),
+        "shares": settings.shares(True),
+        "failures": causes,
+    }
+    details["overlaps"] = {  # by the unpruned model's cell
+        cell: store.summary(job.key)["overlaps"] for cell, job in prunings.items() if job.key not in causes
+    }
     details["support speakers"] = {
         f"{count}, draw {draw + 1}": own.only for (count, draw), own in groups.items()
     }
     sources = [source for words in tests.values() for source in words.sources()]
     return Outcome(cells, counts, notes, details=details, sources=sources)
+
+
+def _labels(method: Method, speakers: int, minutes: Mapping[str, float], features: str) -> Labels:
+    with_support, adapted = method.scenario
+    return {
+        "support": speakers if with_support else 0,
+        "adaptation": adapted or "none",
+        "minutes": minutes[adapted] if adapted else 0.0,
+        "aligned_with": speakers if adapted else 0,
+        "features": features,
+        "recogniser": method.recogniser,
+        "pruning": method.pruning,
+        "share": method.share,
+    }
 
 
 def _dictionary(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.studies.training_data.settings import TrainingData
+from speechgrid_coordinator.studies.training_data.setups import NEGATIVE, NONE, PROTOTYPES, RANDOM
 from speechgrid_coordinator.sweeps.conditions import Point
 from speechgrid_coordinator.systems.aligner import alignment
 from speechgrid_coordinator.systems.features import Features
@@ -17,12 +18,16 @@ from speechgrid_coordinator.systems.training import projection_of, trained
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.patterns import (
+    CollectRankings,
     CutPatterns,
-    DecodePatterns,
     Decoding,
+    LearnPrototypes,
     PatternModel,
+    PrunePatterns,
     RatePatterns,
     SearchPatterns,
+    mask_name,
+    record_name,
 )
 from speechgrid_shared.kinds.recognition import Rank
 from speechgrid_shared.lexicons import Lexicon, give_lexicon, phones_of
@@ -30,8 +35,9 @@ from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import EVERYTHING
 
 PATTERN_DECODERS = ("dtw", "mwld")
-WORDS_PER_SEARCH, MODELS_PER_SEARCH = 256, 48  # these bound the size of one job's hypotheses
+WORDS_PER_SEARCH, MODELS_PER_SEARCH = 256, 96  # these bound one job's memory
 SECONDS_PER_PAIR = 4e-6  # to compare one second of speech with the patterns of another
+SECONDS_PER_RANKING = 4e-4  # of the dictionary, for one word
 
 
 class Scenario(NamedTuple):
@@ -46,7 +52,7 @@ class Method(NamedTuple):
 
     scenario: Scenario
     recogniser: str
-    pruning: str = "none"
+    pruning: str = NONE
     share: float = 0.0
 
 
@@ -80,6 +86,7 @@ class Scenarios:
     aligner: Job
     aligner_features: Features
     label: str
+    most_speech: Scenario | None  # the study's scenario with the most speech, if it is one of these
 
     def jobs(self) -> Iterator[tuple[Method, Job]]:
         methods = list(self._methods())
@@ -91,8 +98,14 @@ class Scenarios:
             together = by_patterns[first : first + MODELS_PER_SEARCH]
             searches: list[Input] = list(self._searches(together))
             for place, method in enumerate(together):
-                decode = DecodePatterns(self._decoding, method.recogniser, searches, place, self._test_words)
-                yield method, Job(decode, label=self._label(method), cost=0.3)
+                yield method, Job(CollectRankings(searches, place), label=self._label(method), cost=0.05)
+
+    @cached_property
+    def prunings(self) -> dict[Method, Job]:
+        """By the unpruned method whose patterns they choose among."""
+        rules = [rule for rule in self.settings.pruning if rule not in (NONE, PROTOTYPES)]
+        methods = [Method(*pair) for pair in product(self._adapted, self._decoders)] if rules else []
+        return {method: self._prune(method, rules) for method in methods}
 
     @cached_property
     def alignments(self) -> list[Job]:
@@ -104,51 +117,82 @@ class Scenarios:
     def _decoders(self) -> list[str]:
         return [name for name in self.settings.recognisers if name in PATTERN_DECODERS]
 
+    @cached_property
+    def _adapted(self) -> list[Scenario]:
+        return [Scenario(with_support, name) for name in self.adaptation for with_support in (True, False)]
+
+    def _shares(self, scenario: Scenario) -> list[float]:
+        return self.settings.shares(scenario == self.most_speech)
+
     def _methods(self) -> Iterator[Method]:
-        adapted = [Scenario(with_support, name) for name in self.adaptation for with_support in (True, False)]
-        formulae = [formula for formula in self.settings.pruning if formula != "none"]
-        for scenario, recogniser in product([Scenario(True, None), *adapted], self.settings.recognisers):
+        rules = [rule for rule in self.settings.pruning if rule != NONE]
+        for scenario, recogniser in product(
+            [Scenario(True, None), *self._adapted], self.settings.recognisers
+        ):
             yield Method(scenario, recogniser)
-            if scenario.adaptation and recogniser in PATTERN_DECODERS:
-                yield from (
-                    Method(scenario, recogniser, *cut) for cut in product(formulae, self.settings.share)
-                )
+            for rule in rules if scenario.adaptation and recogniser in PATTERN_DECODERS else ():
+                shares = [0.0] if rule == NEGATIVE else self._shares(scenario)
+                yield from (Method(scenario, recogniser, rule, share) for share in shares)
 
     def _searches(self, methods: Sequence[Method]) -> Iterator[Job]:
-        ratings = list(dict.fromkeys(job for method in methods for job in self._ratings_for(method)))
-        models = [self._model(method, ratings) for method in methods]
+        sets = list(
+            dict.fromkeys([*self._pattern_jobs, *(job for m in methods for job in self._searched(m))])
+        )
+        models = [
+            PatternModel(list(map(sets.index, self._searched(method))), method.recogniser, self._mask(method))
+            for method in methods
+        ]
         heard = self.support.seconds + sum(own.seconds for own in self.adaptation.values())
         for first in range(0, self.test.size, WORDS_PER_SEARCH):
             stop = min(first + WORDS_PER_SEARCH, self.test.size)
             search = SearchPatterns(
                 self._decoding,
-                list(self._pattern_jobs),
+                list(sets),
                 len(self._patterns[None]),
-                list(ratings),
                 models,
-                self.settings.seed,
                 self._test_words,
                 self.features.normalise,
                 first,
                 stop,
             )
-            seconds = self.test.seconds * (stop - first) / self.test.size
-            cost = seconds * heard * SECONDS_PER_PAIR * (1 + len(models) / 20)
+            per_word = self.test.seconds / self.test.size * heard * SECONDS_PER_PAIR
+            cost = (stop - first) * (per_word + len(models) * SECONDS_PER_RANKING)
             yield Job(search, label=f"{self.label}, words from {first + 1}", cost=cost, scratch=True)
 
-    def _model(self, method: Method, ratings: list[Job]) -> PatternModel:
-        place = 0 if method.scenario.with_support else 1
-        return PatternModel(
-            [self._pattern_jobs.index(job) for job in self._sources(method.scenario)],
-            [(ratings.index(job), place) for job in self._ratings_for(method)],
-            method.recogniser,
-            method.pruning,
-            method.share,
+    def _searched(self, method: Method) -> list[Job]:
+        if method.pruning == PROTOTYPES:
+            return [self._prototypes[method.scenario, method.share]]
+        return self._sources(method.scenario)
+
+    def _mask(self, method: Method) -> tuple[Input, str] | None:
+        if method.pruning in (NONE, PROTOTYPES):
+            return None
+        return self.prunings[Method(method.scenario, method.recogniser)], mask_name(
+            method.pruning, method.share
         )
 
-    def _ratings_for(self, method: Method) -> list[Job]:
-        name = method.scenario.adaptation
-        return self._ratings[name] if name and method.pruning not in ("none", "random") else []
+    @cached_property
+    def _prototypes(self) -> dict[tuple[Scenario, float], Job]:
+        return {(row, share): self._learn(row, share) for row in self._adapted for share in self._shares(row)}
+
+    def _learn(self, scenario: Scenario, share: float) -> Job:
+        sets, support = self._sources(Scenario(True, scenario.adaptation)), len(self._patterns[None])
+        learn = LearnPrototypes(
+            self._decoding, list(sets), support, scenario.with_support, share, self.settings.seed
+        )
+        return Job(learn, label=self.label, cost=2.0, scratch=True)
+
+    def _prune(self, method: Method, rules: Sequence[str]) -> Job:
+        with_support, name = method.scenario
+        prune = PrunePatterns(
+            list(self._sources(method.scenario)),
+            list(self._ratings[name]) if name and set(rules) != {RANDOM} else [],
+            record_name(method.recogniser, 0 if with_support else 1),
+            list(rules),
+            self._shares(method.scenario),
+            self.settings.seed,
+        )
+        return Job(prune, label=self._label(method), cost=0.1)
 
     @cached_property
     def _ratings(self) -> dict[str, list[Job]]:
@@ -230,5 +274,6 @@ class Scenarios:
     def _label(self, method: Method) -> str:
         with_support, name = method.scenario
         row = "" if name is None else f" + {name}" if with_support else f", only {name}"
-        pruned = f", {method.pruning} {method.share:.0%}" if method.share else ""
-        return f"{self.label}{row}, {method.recogniser}{pruned}"
+        rule = "" if method.pruning == NONE else f", {method.pruning}"
+        share = f" {100 * method.share:g}%" if method.share else ""
+        return f"{self.label}{row}, {method.recogniser}{rule}{share}"

@@ -20,7 +20,8 @@ from speechgrid_coordinator.settings import (
 from speechgrid_coordinator.studies.base import StudySettings
 from speechgrid_coordinator.systems.features import Features, SweptFeatures
 
-Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random"]
+Pruning = Literal["none", "(R-P)*U", "R-P", "U*R/P", "R/P", "random", "negative", "prototypes"]
+DEFAULT_SHARES = [0.3, 0.6, 0.9, 0.97, 0.99]
 
 
 def _duration_or_file(value: Any, _: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
@@ -95,13 +96,15 @@ class TrainingData(StudySettings):
     recognisers: Several[Literal["dtw", "mwld", "phone-hmm"]] = Field(["dtw"])
     """The word decoders. Pruning does not apply to phone-hmm."""
     pruning: Several[Pruning] = Field(["none"])
-    """How patterns are ranked for removal."""
-    share: Several[Share] = Field([0.3])
-    """Share of the patterns removed. Table 1 shows the first."""
+    """How the model is made smaller: a formula that ranks its patterns for removal, `negative` to remove
+    those with negative grades, or `prototypes` to learn fewer patterns in their place."""
+    share: Several[Share] | None = None
+    """Share of the patterns removed. Table 1 shows the first. By default it is 30%, and the scenario with
+    the most speech also gets 60%, 90%, 97% and 99%."""
     mwld: Mwld = Field(default_factory=lambda: Mwld.model_validate({}))
     """The constants of MWLD."""
     seed: Seed = 0
-    """Draws the support speakers and random pruning."""
+    """Draws the support speakers, random pruning and the prototypes' start."""
 
     def corpora(self, declared: Mapping[str, CorpusSettings]) -> dict[str, CorpusSettings]:
         return {name: declared[name] for name in (self.support.corpus, self.target.corpus)}
@@ -109,7 +112,12 @@ class TrainingData(StudySettings):
     def tested_corpus(self) -> str:
         return self.target.corpus
 
+    def shares(self, most_speech: bool) -> list[float]:
+        """For the scenario with the most speech, which the pruning figure shows, or for any other."""
+        return self.share or (DEFAULT_SHARES if most_speech else DEFAULT_SHARES[:1])
+
     def combinations(self) -> int:
-        scenarios = len(self.support.speakers) * self.support.draws * (1 + 2 * len(self.target.adaptation))
-        systems = len(self.features) * len(self.recognisers) * len(self.pruning) * len(self.share)
-        return scenarios * systems * len(self.target.speakers or [None])
+        scenarios = len(self.support.speakers) * (1 + 2 * len(self.target.adaptation))
+        at_each_share = (scenarios - 1) * len(self.shares(False)) + len(self.shares(True))
+        systems = len(self.features) * len(self.recognisers) * len(self.pruning)
+        return at_each_share * systems * self.support.draws * len(self.target.speakers or [None])

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 NONE = "none"
 RANDOM = "random"
+NEGATIVE = "negative"  # the one rule that takes no share
+PROTOTYPES = "prototypes"
 
 
 class Setup(NamedTuple):
@@ -39,8 +41,9 @@ class Setup(NamedTuple):
 
     @property
     def name(self) -> str:
-        pruned = "" if self.pruning == NONE else f", {self.pruning} {self.share:g}"
-        return f"{self.scenario}, {self.method}{pruned}"
+        rule = "" if self.pruning == NONE else f", {self.pruning}"
+        share = f" {self.share:g}" if self.share else ""
+        return f"{self.scenario}, {self.method}{rule}{share}"
 
     @property
     def unpruned(self) -> "Setup":

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from math import nan
 from statistics import fmean
 from typing import Any
 
@@ -33,7 +34,7 @@ from speechgrid_coordinator.statistics.scores import (
 )
 from speechgrid_coordinator.statistics.tally import Key, Tally, tallies
 from speechgrid_coordinator.studies import rankings
-from speechgrid_coordinator.studies.training_data import figures, tables
+from speechgrid_coordinator.studies.training_data import figures, pruning, tables
 from speechgrid_coordinator.studies.training_data.setups import NONE, Contrast, Setup, contrasts
 from speechgrid_shared.store import Store
 
@@ -84,11 +85,15 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
             setups, METRIC.of_each([runs[setup] for setup in setups], store), strict=True
         )
     }
-    rows = {setup: contender.labels | contender.evaluation.row for setup, contender in contenders.items()}
+    rows: dict[Setup, dict[str, Any]] = {
+        setup: contender.labels | contender.evaluation.row for setup, contender in contenders.items()
+    }
+    for setup, row in rows.items():
+        row["removed"] = 1 - row.get("patterns", nan) / rows.get(setup.unpruned, {}).get("patterns", nan)
 
     share = outcome.details["shares"][0]
     main = {setup: row for setup, row in rows.items() if setup.share in (0, share)}
-    columns = [*Setup._fields, "minutes", *SCORES, *UNADAPTED, *ends(*PLACES, *UNADAPTED[:2])]
+    columns = [*Setup._fields, "minutes", *SCORES, "removed", *UNADAPTED, *ends(*PLACES, *UNADAPTED[:2])]
     columns += ["tested", "draws", "targets", "unit", "missing"]
     pairs = list(contrasts(setups, [name for name in sets if name != NONE]))
     tests = _tests(pairs, contenders)
@@ -98,6 +103,9 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
         "draws": _draws([table for setup in setups for table in runs[setup]], store),
         "comparisons": tests,
     }
+    overlaps = pruning.overlaps(outcome)
+    if len(overlaps):
+        tidy["overlap"] = overlaps
     verdicts = {
         (pair.first, pair.second, test["measure"]): test
         for pair, test in zip(pairs * len(PLACES), tests.to_dict("records"), strict=True)
@@ -116,6 +124,7 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
         exhibits=[
             *tables.all_tables(main, verdicts, share, context),
             *figures.curves(rows, context),
+            *pruning.exhibits(overlaps, verdicts, context),
             *figures.of_the_paper(setups, plotted, context),
         ],
         headline=tables.headline(best, verdicts, context) if best else [],

@@ -17,7 +17,7 @@ from speechgrid_coordinator.exhibits.entries import (
 from speechgrid_coordinator.exhibits.findings import Entry, Formula, Table
 from speechgrid_coordinator.statistics.scores import grouped
 from speechgrid_coordinator.studies.rankings import CUT_OUT, UNADAPTED
-from speechgrid_coordinator.studies.training_data.setups import NONE, RANDOM, Setup
+from speechgrid_coordinator.studies.training_data.setups import NEGATIVE, NONE, PROTOTYPES, RANDOM, Setup
 
 Rows = Mapping[Setup, Row]
 Tests = Mapping[tuple[Setup, Setup, str], Row]  # by the two setups and the measure
@@ -27,6 +27,10 @@ TITLES = {"top5": "top-5", "top1": "top-1"}
 FORMULAE = {"(R-P)*U": r"(R-P)\cdot U", "R-P": "R-P", "U*R/P": r"U\cdot R/P", "R/P": "R/P"}
 RECONSTRUCTIONS = {"mwld": "the mwld decoder", "wavelet": "the wavelet front end"}
 MOST_TARGETS_NAMED = 3
+MARKS = (
+    "Marks are at p < 0.05 with Holm's correction: ↑ better and ↓ worse than unpruned, † better and ‡ worse "
+    "than random."
+)
 
 
 class Context(NamedTuple):
@@ -101,17 +105,19 @@ def all_tables(rows: Rows, tests: Tests, share: float, context: Context) -> Iter
     def table_1(measure: str, setups: list[Setup]) -> Table:
         pruning = ""
         if any(setup.pruning != NONE for setup in setups):
-            pruning = (
-                f"Each later column prunes {share:.0%} of the patterns by another rule. Marks are at p < "
-                "0.05 with Holm's correction: ↑ better and ↓ worse than unpruned, † better and ‡ worse "
-                "than random. "
-            )
+            pruning = f"Each later column prunes {100 * share:g}% of the patterns by another rule. {MARKS} "
+        if any(setup.pruning == NEGATIVE for setup in setups):
+            pruning += "The rule “negative” instead removes the patterns with negative grades, however many. "
+        if any(setup.pruning == PROTOTYPES for setup in setups):
+            pruning += "“Prototypes” learns new patterns in place of the old, and may need fewer still. "
         cells = {}
         for setup in setups:
             column = "Unpruned" if setup.pruning == NONE else setup.pruning
             cells[setup.scenario, column] = percent(rows[setup], measure)._replace(
-                mark=_marks(setup, measure, tests)
+                mark=marks(setup, measure, tests)
             )
+            if setup.pruning == NEGATIVE:
+                cells[setup.scenario, "Removed by it (%)"] = percent(rows[setup], "removed")
             if measure + UNADAPTED in rows[setup]:
                 cells[setup.scenario, f"{column}, unadapted"] = percent(rows[setup], measure + UNADAPTED)
         what = f"Of {context.task}, the share that come {PLACES[measure]}, in %."
@@ -151,10 +157,14 @@ def _grid(cells: Mapping[tuple[str, str], Entry]) -> tuple[list[str], list[list[
     """A header, and a row for each scenario."""
     scenarios, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
     body: list[list[str | Entry]] = [[s, *(cells.get((s, c), BLANK) for c in columns)] for s in scenarios]
-    return ["Training data", *(Formula(c, FORMULAE[c]) if c in FORMULAE else c for c in columns)], body
+    return ["Training data", *map(titled, columns)], body
 
 
-def _marks(setup: Setup, measure: str, tests: Tests) -> str:
+def titled(column: str) -> str:
+    return Formula(column, FORMULAE[column]) if column in FORMULAE else column
+
+
+def marks(setup: Setup, measure: str, tests: Tests) -> str:
     marks = ""
     for rival, (better, worse) in ((setup.unpruned, "↑↓"), (setup._replace(pruning=RANDOM), "†‡")):
         test = tests.get((setup, rival, measure))
@@ -193,7 +203,7 @@ def _costs(setups: list[Setup], rows: Rows, share: float, context: Context) -> T
     """Every formula removes as many patterns, so the first stands for all."""
     body: list[list[str | Entry]] = []
     for setup, versions in grouped(setups, lambda setup: setup.unpruned).items():
-        pruned = next((rows[version] for version in versions if version.pruning != NONE), {})
+        pruned = next((rows[version] for version in versions if version.share), {})
         counts = [
             count(row, cost) for cost in ("patterns", "distances") for row in (rows.get(setup, {}), pruned)
         ]
@@ -202,7 +212,7 @@ def _costs(setups: list[Setup], rows: Rows, share: float, context: Context) -> T
         "costs",
         f"Model size and decoding cost: {setups[0].method}",
         "Patterns in each model (Gaussians for phone-hmm) and distances computed per test word, before and "
-        f"after the first formula prunes {share:.0%}. {context.legend(setups)}",
+        f"after the first rule prunes {100 * share:g}%. {context.legend(setups)}",
         ["Training data", "Patterns", "Patterns, pruned", "Distances", "Distances, pruned"],
         body,
         headline=False,

@@ -14,10 +14,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from benchmarks.measure import speech_data
-from speechgrid_coordinator.experiment_file import load
-from speechgrid_coordinator.grid.graph import inputs_of
-from speechgrid_coordinator.submit import plan
-from speechgrid_shared.store import Store
+from benchmarks.tracing import read_trace
+
+ROOT = Path(__file__).parent.parent
 
 KNITTEL_TASKS = {
     "Top Two": ["the", "a"],
@@ -32,15 +31,20 @@ class Submitted(NamedTuple):
     cpu: float
     computing: float  # wall seconds from the first job's start to the last one's end
     megabytes: float  # of the largest process
-    jobs: list  # the final jobs
-    seconds: dict  # each job's, by key
     tables: dict
+    output: str
+    jobs: dict  # by key, if the run was traced
 
     def stages(self, label=""):
-        """The seconds of each stage, for the final jobs whose label holds this and all that they rest on."""
+        """The CPU seconds of each stage, for the jobs whose label holds this and all that they rest on."""
+        found, waiting = {}, [key for key, job in self.jobs.items() if label in job.label]
+        while waiting:
+            if (job := self.jobs[waiting.pop()]).key not in found:
+                found[job.key] = job
+                waiting += job.inputs
         seconds = Counter()
-        for job in _with_inputs([job for job in self.jobs if label in job.label]):
-            seconds[job.stage] += self.seconds[job.key]
+        for job in found.values():
+            seconds[job.stage] += job.seconds
         return seconds
 
 
@@ -85,31 +89,31 @@ def write(content, folder):
     return file
 
 
-def submit(content, *arguments):
+def submit(content, *arguments, traced=False):
     with TemporaryDirectory() as folder:
-        file, (name,) = write(content, folder), content["experiments"]
-        command = [Path(sys.executable).with_name("coordinator"), "submit", file, *arguments]
-        with Path(folder, "log").open("w+") as log:
-            began = time.perf_counter()
-            process = subprocess.Popen(
-                command, cwd=folder, stdout=log, stderr=log, env=os.environ | {"XDG_CACHE_HOME": folder}
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            wall, output = time.perf_counter() - began, Path(log.name).read_text()
-        assert not status, output
-        computing = float(re.search(r"failed in ([\d.]+) s", output)[1])
-        tables = {path.stem: pd.read_csv(path) for path in Path(folder, "results", name).glob("*.csv")}
-        store = Store(f"{folder}/.speechgrid")
-        (jobs,) = map(next, plan(load(file), store, progress=False).values())
-        seconds = {job.key: store.receipt(job.key).seconds for job in _with_inputs(jobs)}
-    cpu = usage.ru_utime + usage.ru_stime
-    return Submitted(wall, cpu, computing, usage.ru_maxrss / 1000, jobs, seconds, tables)
+        return submit_in(Path(folder), content, *arguments, traced=traced)
 
 
-def _with_inputs(jobs):
-    found, waiting = {}, list(jobs)
-    while waiting:
-        if (job := waiting.pop()).key not in found:
-            found[job.key] = job
-            waiting += inputs_of(job)
-    return found.values()
+def submit_in(folder, content, *arguments, traced=False):
+    """The store, and the cache of what is known of audio files, are the folder's own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    file, (name,), trace = write(content, folder), content["experiments"], folder / "trace.jsonl"
+    program = ["benchmarks.tracing", trace] if traced else ["speechgrid_coordinator"]
+    command = [sys.executable, "-m", *program, "submit", file, *arguments]
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder), "PYTHONPATH": path}
+    with (folder / "log").open("w") as log:
+        began = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+    wall, output = time.perf_counter() - began, (folder / "log").read_text()
+    assert not status, output
+    return Submitted(
+        wall,
+        cpu=usage.ru_utime + usage.ru_stime,
+        computing=float(re.search(r"failed in ([\d.]+) s", output)[1]),
+        megabytes=usage.ru_maxrss / 1000,
+        tables={table.stem: pd.read_csv(table) for table in (folder / "results" / name).glob("*.csv")},
+        output=output,
+        jobs=read_trace(trace) if traced else {},
+    )

@@ -102,7 +102,10 @@ def compare_words():
 
     speakers = len({speaker for speaker, _, _ in train})
     ours = submit(
-        word_test([speakers], ["large"], features="mfcc", recognisers="phone-hmm"), "--workers", "1"
+        word_test([speakers], ["large"], features="mfcc", recognisers="phone-hmm"),
+        "--workers",
+        "1",
+        traced=True,
     )
     row = ours.tables["table"].set_index(["support", "adaptation"]).loc[speakers, "none"]
     show(f"500 words, top-1 in % (Kaldi with fMLLR {accuracy(kaldi, 'adapted'):.1f})", 100 * row.top1)

@@ -14,7 +14,7 @@ TARGETS = {
 
 def main():
     warmup.main()
-    whole = submit(word_test())
+    whole = submit(word_test(), traced=True)
     unpruned = whole.tables["table"].query("pruning == 'none'")
     print(
         unpruned.pivot(
@@ -38,5 +38,5 @@ def main():
     show("wall seconds", whole.wall, most=300)
     show("largest process, MB", whole.megabytes, most=2000)
     # A file cannot ask for one row, so this leaves out the decoding of the two rows that come with it.
-    row = submit(word_test([26], ["large"])).stages("26 + large").total()
+    row = submit(word_test([26], ["large"]), traced=True).stages("26 + large").total()
     show("job seconds of the whole table, over its dearest row's", whole.stages().total() / row, most=4)

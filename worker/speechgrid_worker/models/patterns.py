@@ -10,7 +10,7 @@ from speechgrid_worker.models.distances import as_points, as_queries
 
 THIRDS = 3  # a pattern keeps the middle frame of each third of a spoken phone
 FAR = np.float32(1e20)  # the squared distance to a pattern that may not be used
-BLOCK_QUERIES, BLOCK_PATTERNS = 256, 256
+BLOCK_QUERIES, BLOCK_PATTERNS = 512, 256
 MOST_DIMENSIONS = 26
 
 

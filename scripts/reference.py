@@ -60,6 +60,8 @@ def takes(setting: Schema) -> str:
         return " or ".join(takes(option) for option in setting["anyOf"] if option.get("type") != "null")
     if "enum" in setting:
         return "yes or no" if True in setting["enum"] else ", ".join(f"`{word}`" for word in setting["enum"])
+    if setting.get("additionalProperties") is True:
+        return "names, each with a value"
     if setting["type"] == "object":
         return f"names, each with {takes(setting['additionalProperties'])}"
     kind = setting["type"][0] if isinstance(setting["type"], list) else setting["type"]

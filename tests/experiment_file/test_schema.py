@@ -34,7 +34,8 @@ def file_with(experiment):
 @pytest.mark.parametrize("name", sorted(EXAMPLES))
 def test_every_example_suits_the_schema_and_the_loader(editor, read, monkeypatch, name):
     monkeypatch.setattr(Path, "exists", lambda path: True)  # most name corpora that are not here
-    monkeypatch.setattr(plugins, "find", lambda group, name: True)  # or the example plugin
+    installed = plugins.names  # nor is the example plugin
+    monkeypatch.setattr(plugins, "names", lambda group: [*installed(group), "nearest-mean", "lpc"])
     assert editor(EXAMPLES[name])
     assert read(EXAMPLES[name]).experiments
 

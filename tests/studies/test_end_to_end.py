@@ -100,7 +100,7 @@ def test_every_recogniser_recognises_and_says_what_audio_it_used(recognised):
     _, _, output, table = recognised
     overall = table[table.fold == "all"].set_index("recogniser").accuracy
     assert sorted(overall.index) == ["dtw", "phone-hmm", "word-hmm"] and (overall > 0.8).all()
-    assert "phone-hmm uses their test words, without labels" in output and "inner folds" in output
+    assert "phone-hmm uses a test speaker's other test words" in output and "inner folds" in output
 
 
 @pytest.mark.parametrize("recogniser", ["word-hmm", "phone-hmm", "dtw"])

@@ -13,7 +13,7 @@ from speechgrid_shared.store import Store
 from tests.studies.in_process import run_study
 
 SPEAKERS = ["f1", "f2", "f3", "m1", "m2"]
-LEARNERS = ("train", "update", "likelihood", "cut", "rate")
+LEARNERS = ("train", "update", "likelihood", "cut", "rate", "prune", "prototypes")
 WORDS = ["and", "in", "of", "the"]
 
 
@@ -24,7 +24,9 @@ def copied(demo_corpus, folder):
     for file in folder.glob("*/*.TextGrid"):
         grid = textgrid.openTextgrid(str(file), includeEmptyIntervals=False)
         phones = grid.getTier("phones")
-        grid.replaceTier("phones", phones.new(entries=[(a, b, f"{label}ː") for a, b, label in phones.entries]))
+        grid.replaceTier(
+            "phones", phones.new(entries=[(a, b, f"{label}ː") for a, b, label in phones.entries])
+        )
         grid.save(str(file), "long_textgrid", includeBlankSpaces=True)
     return folder
 
@@ -50,7 +52,11 @@ def learnt(outcome, jobs, store):
 
 
 STUDIES = {
-    "gibberish": {"corpus": "c", "tasks": {"t": {"words": ["the", "a"], "gibberish": "of"}}, "mixtures": [1, 2]},
+    "gibberish": {
+        "corpus": "c",
+        "tasks": {"t": {"words": ["the", "a"], "gibberish": "of"}},
+        "mixtures": [1, 2],
+    },
     "recognition": {
         "corpus": "c",
         "words": WORDS,
@@ -62,9 +68,15 @@ STUDIES = {
     },
     "training-data": {
         "support": {"corpus": "c", "speakers": 3},
-        "target": {"corpus": "c", "speakers": "m2", "adaptation": {"some": "15s"}, "test": 10, "min_phones": 3},
+        "target": {
+            "corpus": "c",
+            "speakers": "m2",
+            "adaptation": {"some": "15s"},
+            "test": 10,
+            "min_phones": 3,
+        },
         "recognisers": ["dtw", "phone-hmm"],
-        "pruning": ["none", "R-P"],
+        "pruning": ["none", "R-P", "prototypes"],
         "share": 0.5,
     },
 }
@@ -82,10 +94,15 @@ def test_scrambling_the_test_side_changes_nothing_that_is_learnt(demo_corpus, tm
     scramble(folder, sorted(tested))
     second = run_study(study, second_store, c={"path": folder})
 
-    (models, *choices), (later_models, *later_choices) = learnt(*first, first_store), learnt(*second, second_store)
+    (models, *choices), (later_models, *later_choices) = (
+        learnt(*first, first_store),
+        learnt(*second, second_store),
+    )
     assert models and choices == later_choices
     np.testing.assert_equal(models, later_models)
-    before, after = (store.table(run[0].cells[0].scores) for run, store in ((first, first_store), (second, second_store)))
+    before, after = (
+        store.table(run[0].cells[0].scores) for run, store in ((first, first_store), (second, second_store))
+    )
     assert before["start"] != after["start"]
 
 

@@ -195,5 +195,5 @@ def test_all_ten_scenarios_share_their_searches(store):
     }
     settings = TrainingData.model_validate({"kind": "training-data", **given})
     wave = first_work(plan_training_data(settings, {"c": cut_set(utterances(), store)}, store), store)
-    assert sum(job.kind == "decode" for job in wave) == 2 * (2 + 8 * 3)
+    assert sum(job.kind == "collect" for job in wave) == 2 * (2 + 8 * 3)
     assert sum(job.kind == "search" for job in below(*wave)) == 2

@@ -74,7 +74,7 @@ def load(source: Source, only: Collection[str] = ()) -> ExperimentFile:
         and name in checker.used
     }
     if checker.errors:
-        raise InputErrors(sorted(checker.errors, key=lambda error: error.line or 0))
+        raise InputErrors(checker.errors)
     return ExperimentFile(corpora, experiments, document)
 
 

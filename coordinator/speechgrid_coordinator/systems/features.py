@@ -66,7 +66,8 @@ class Features(Settings):
     @model_validator(mode="after")
     def _suits_its_kind(self) -> "Features":
         embeds = self.kind == EMBEDDING
-        if idle := sorted(self.model_fields_set & (OF_CEPSTRA if embeds else OF_EMBEDDINGS)):
+        changed = self.model_dump(exclude_defaults=True).keys()
+        if idle := sorted(changed & (OF_CEPSTRA if embeds else OF_EMBEDDINGS)):
             raise ValueError(f"'{idle[0]}' does not apply to features of kind {self.kind}")
         if embeds and (self.model is None or self.layer is None):
             raise ValueError("features of kind embedding need a 'model' and a 'layer'")

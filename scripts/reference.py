@@ -7,6 +7,7 @@ from typing import Any
 
 from typer.main import get_command
 
+from speechgrid.cli import COMMANDS
 from speechgrid_coordinator.cli import application
 from speechgrid_coordinator.experiment_file.schema import json_schema
 from speechgrid_coordinator.studies.registry import STUDIES
@@ -79,7 +80,7 @@ def default(key: str, block: Schema) -> str:
 
 
 def commands() -> Iterator[str]:
-    group: Any = get_command(application())
+    group: Any = get_command(application(COMMANDS))
     yield "## Commands\n"
     for name, command in group.commands.items():
         yield f"### `coordinator {name}`\n\n{command.help}\n"

@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from speechgrid.model import Model
 from speechgrid_coordinator.exhibits.findings import Findings
-from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.report.record import ExperimentRecord
-from speechgrid_coordinator.studies.models import model_cell
+from speechgrid_coordinator.models.stored import Source, model_cell, stored_model
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.store import Store
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -19,10 +16,11 @@ if TYPE_CHECKING:
 class Results:
     """Everything is read from the store when it is first asked for."""
 
-    def __init__(self, record: ExperimentRecord, store: Store):
+    def __init__(self, source: Source):
+        record = source.experiment
         self.name, self.kind = record.name, record.kind
         self.settings: dict[str, Any] = record.settings  # with every default filled in
-        self._record, self._store = record, store
+        self._source = source
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -50,11 +48,20 @@ class Results:
         """A row for each scored word under each model, with that model's labels and the corpus's fields."""
         from speechgrid_coordinator.statistics.scores import tables_of, word_frame
 
-        return word_frame(tables_of(self._outcome, self._store), self._store)
+        store = self._source.store
+        return word_frame(tables_of(self._source.outcome, store), store)
 
-    def model(self, **labels: object) -> Model:
-        """The first trained model with these labels, such as task and mixtures, or recogniser and fold."""
-        return Model(self._outcome, model_cell(self._outcome, **labels), self._store)
+    def model(self, *, all_data: bool = False, **labels: object) -> Model:
+        """The first trained model with these labels, such as task and mixtures, or recogniser and fold.
+
+        With `all_data`, it is trained again on the whole corpus, with the settings that the folds chose.
+        """
+        if not all_data:
+            return Model(stored_model(self._source, model_cell(self._source, labels)))
+        from speechgrid_coordinator.grid import Options
+        from speechgrid_coordinator.models.retraining import trained_on_all_data
+
+        return Model(trained_on_all_data(self._source, labels, Options(title="Python", progress=False)))
 
     def __repr__(self) -> str:
         return f"<Results of {self.name} ({self.kind})>"
@@ -71,8 +78,4 @@ class Results:
     def _findings(self) -> Findings:
         from speechgrid_coordinator.report.summarising import findings_of
 
-        return findings_of(self._record, self._store)
-
-    @property
-    def _outcome(self) -> Outcome:
-        return self._record.outcome or Outcome([])
+        return findings_of(self._source.experiment, self._source.store)

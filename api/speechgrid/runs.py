@@ -8,10 +8,10 @@ from pathlib import Path
 from rich.console import Console
 
 from speechgrid.results import Results
-from speechgrid_coordinator import submit
+from speechgrid_coordinator import experiment_file, submit
 from speechgrid_coordinator.commands import BROKER_VARIABLE, DEFAULT_OUT, DEFAULT_STORE, STORE_VARIABLE
-from speechgrid_coordinator.experiment_file import Source, load
 from speechgrid_coordinator.grid import Options
+from speechgrid_coordinator.models.stored import Source
 from speechgrid_coordinator.report import publish
 from speechgrid_coordinator.report.page import REPORT
 from speechgrid_coordinator.report.record import RunRecord, recorded_run
@@ -27,7 +27,7 @@ class Run(Mapping[str, Results]):
     def __init__(self, record: RunRecord, store: Store):
         self.id = record.id
         self._record, self._store = record, store
-        self._results = {experiment.name: Results(experiment, store) for experiment in record.experiments}
+        self._results = {each.name: Results(Source(record, each, store)) for each in record.experiments}
 
     def save(self, out: Location = DEFAULT_OUT) -> Path:
         """Write the tables, figures and report as `coordinator submit` does, and return the report's path."""
@@ -53,7 +53,7 @@ class Run(Mapping[str, Results]):
 
 
 def run(
-    source: Source,
+    source: experiment_file.Source,
     *,
     only: str | Collection[str] = (),
     store: Location | None = None,
@@ -69,7 +69,8 @@ def run(
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
-    file, opened = load(source, [only] if isinstance(only, str) else only), _open(store)
+    file = experiment_file.load(source, [only] if isinstance(only, str) else only)
+    opened = _open(store)
     options = Options(
         title=file.document.file.name if file.document.file else "Python",
         broker=broker or os.environ.get(BROKER_VARIABLE),

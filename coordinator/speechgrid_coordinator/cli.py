@@ -1,4 +1,4 @@
-"""The `coordinator` command."""
+"""The command line. `speechgrid.cli` adds the commands that need the workers' numerics too."""
 
 import atexit
 import errno
@@ -9,7 +9,7 @@ import pkgutil
 import signal
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from types import FrameType
 from typing import Annotated
@@ -42,7 +42,7 @@ def _root(
     """
 
 
-def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+def application(commands: Mapping[str, str]) -> typer.Typer:
     # Help is plain text, because drawing it with Rich would double the time that it takes.
     app = typer.Typer(
         callback=_root,
@@ -52,8 +52,8 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for name in names:
-        app.command(name)(pkgutil.resolve_name(f"speechgrid_coordinator.commands.{COMMANDS[name]}:{name}"))
+    for name, module in commands.items():
+        app.command(name)(pkgutil.resolve_name(f"{module}:{name}"))
     return app
 
 
@@ -105,7 +105,7 @@ def guarded() -> Iterator[None]:
         sys.exit(INTERRUPTED)
 
 
-def main() -> None:
+def main(commands: Mapping[str, str] = COMMANDS) -> None:
     # Idle BLAS threads spin on the workers' cores, and the collector would walk all of pandas and Dask
     # many times while they load and once more at exit. Together they cost a third of a cached run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -114,4 +114,4 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     sys.setswitchinterval(0.001)  # so that plans and imports keep the scheduler's threads waiting less
     with guarded():
-        application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)()
+        application({name: commands[name] for name in sys.argv[1:2] if name in commands} or commands)()

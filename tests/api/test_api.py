@@ -88,7 +88,7 @@ def test_a_model_recognises_new_files(run, demo_corpus, tmp_path):
     [
         (lambda run: run["common"].model(tsak="Two"), "did you mean 'task'"),
         (lambda run: run["common"].model(mixtures=7), "expected 1 or 2"),
-        (lambda run: run["common"].model().recognise("a.wav"), "only a recognition experiment"),
+        (lambda run: run["common"].model().recognise("a.wav"), "a.wav: cannot be read"),
         (lambda run: run["words"].model().to_hmmlearn(), "name a word"),
         (lambda run: run["words"].model().to_hmmlearn("thee"), "did you mean 'the'"),
         (lambda run: run["words"].model(recogniser="dtw").to_hmmlearn("the"), "GMM-HMM"),

@@ -8,8 +8,8 @@ import pytest
 
 from speechgrid_coordinator.corpora.loading import load_corpus
 from speechgrid_coordinator.corpora.overview import look_over
-from speechgrid_coordinator.corpora.starter import starter_file
 from speechgrid_coordinator.experiment_file import load
+from speechgrid_coordinator.experiment_file.starter import starter_file
 from speechgrid_shared.errors import InputError
 
 POLISH = {

@@ -8,23 +8,23 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-# Each command's module in coordinator.commands. Its function has the command's name.
+# Each command's module. Its function has the command's name.
 COMMANDS = {
-    "inspect": "inspect",
-    "init": "init",
-    "submit": "submit",
-    "score": "score",
-    "report": "report",
-    "compare": "compare",
-    "align": "align",
-    "recognise": "recognise",
-    "watch": "runs",
-    "status": "runs",
-    "workers": "runs",
-    "logs": "runs",
-    "cancel": "runs",
-    "gc": "gc",
-    "schema": "schema",
+    "inspect": f"{__name__}.inspect",
+    "init": f"{__name__}.init",
+    "submit": f"{__name__}.submit",
+    "score": f"{__name__}.score",
+    "report": f"{__name__}.report",
+    "compare": f"{__name__}.compare",
+    "align": f"{__name__}.align",
+    "export": f"{__name__}.export",
+    "watch": f"{__name__}.runs",
+    "status": f"{__name__}.runs",
+    "workers": f"{__name__}.runs",
+    "logs": f"{__name__}.runs",
+    "cancel": f"{__name__}.runs",
+    "gc": f"{__name__}.gc",
+    "schema": f"{__name__}.schema",
 }
 
 # Both are in the working directory: an experiment file or a corpus may well be read-only.

@@ -33,7 +33,7 @@ def init(
 ) -> None:
     """Write an experiment file that suits a corpus and runs as it is."""
     from speechgrid_coordinator.corpora.overview import look_over
-    from speechgrid_coordinator.corpora.starter import starter_file
+    from speechgrid_coordinator.experiment_file.starter import starter_file
 
     overview = look_over(
         path=corpus,

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from speechgrid_coordinator.outcome import Cell, Outcome
-from speechgrid_shared.errors import InputError, none_of
+from speechgrid_shared.errors import InputError
 from speechgrid_shared.kinds import KINDS
 from speechgrid_shared.store import Store, run_named
 
@@ -76,20 +76,6 @@ def recorded_run(store: Store, run: str | None, age: int = 0) -> RunRecord:
     if run is None and len(runs) <= age:
         raise InputError(f"this store has {len(runs) or 'no'} finished run; see --store", store.url)
     return RunRecord.from_json(store.run(runs[-1 - age] if run is None else run_named(run, runs)))
-
-
-def trained_experiment(store: Store, run: str | None, name: str | None) -> tuple[str, Outcome]:
-    """The latest experiment with models to use, of that run and name or of any, and words that say which."""
-    runs, others = store.runs(), []
-    for run_id in [run_named(run, runs)] if run else reversed(runs):
-        for experiment in RunRecord.from_json(store.run(run_id)).experiments:
-            if experiment.outcome and experiment.outcome.details.get("models"):
-                if name in (None, experiment.name):
-                    return f"{experiment.name} in run {run_id}", experiment.outcome
-                others.append(experiment.name)
-    if name and others:
-        raise InputError(none_of(name, dict.fromkeys(others), "recognition experiment"))
-    raise InputError("no run has a model to use; submit an experiment of kind recognition first", store.url)
 
 
 def _outcome(data: dict[str, Any]) -> Outcome:

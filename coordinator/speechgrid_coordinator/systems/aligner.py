@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, from_summary
-from speechgrid_coordinator.cuts.scanning import Scanner
 from speechgrid_coordinator.grid.plans import Plan, Unfinished
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.frames import Frames, with_rate
@@ -18,7 +16,7 @@ from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.recognition import Align
-from speechgrid_shared.kinds.training import SystemJob
+from speechgrid_shared.kinds.training import SystemJob, SystemSpec
 from speechgrid_shared.lexicons import give_lexicon
 from speechgrid_shared.store import Store
 
@@ -28,6 +26,21 @@ LEAST_SPEECH = 60.0  # seconds; from less, a flat start finds no phones and its 
 MOST_NAMED = 20
 
 
+class GivenModel(Input):
+    """A model that no job of this run trains."""
+
+    def __init__(self, key: str, system: SystemSpec):
+        super().__init__(key)
+        self.system = system
+
+
+def system_of(model: Job | GivenModel) -> SystemSpec:
+    if isinstance(model, GivenModel):
+        return model.system
+    assert isinstance(model.params, SystemJob)
+    return model.params.system
+
+
 def check_enough(seconds: float, remedy: str, *keys: str) -> None:
     if seconds < LEAST_SPEECH:
         cause = f"{seconds:.0f} s of transcribed speech is too little to train an aligner"
@@ -35,11 +48,14 @@ def check_enough(seconds: float, remedy: str, *keys: str) -> None:
 
 
 def alignment(
-    model: Job, speech: Speech, seconds: float, label: str, into: Input | None = None, anew: bool = False
+    model: Job | GivenModel,
+    speech: Speech,
+    seconds: float,
+    label: str,
+    into: Input | None = None,
+    anew: bool = False,
 ) -> Job:
-    """With the system and the lexicon that trained the model."""
-    assert isinstance(model.params, SystemJob)
-    return Job(Align(model.params.system, model, speech, into, anew), label=label, cost=seconds / 1200)
+    return Job(Align(system_of(model), model, speech, into, anew), label=label, cost=seconds / 1200)
 
 
 def train_aligner(
@@ -60,7 +76,7 @@ def train_aligner(
 
 
 def aligned(
-    corpus: CutSet, model: Job, features: Features, store: Store, *, anew: bool = False
+    corpus: CutSet, model: Job | GivenModel, features: Features, store: Store, *, anew: bool = False
 ) -> Plan[CutSet]:
     """Without `anew`, the timings that the corpus has are kept, and so are earlier verdicts."""
     frames = Frames(corpus, features, "utterances")
@@ -87,13 +103,6 @@ def with_word_timings(corpora: Sequence[CutSet], dictionary: Path | None, store:
         for name, corpus in distinct.items():
             distinct[name] = yield from aligned(corpus, model, features, store)
     return [distinct[corpus.name] for corpus in corpora]
-
-
-def align_corpus(corpora: dict[str, CorpusSettings], dictionary: Path | None, store: Store) -> Plan[CutSet]:
-    """The first corpus, with new timings from a model of them all."""
-    read = list((yield from Scanner(store).scan(corpora, dictionary)).values())
-    model, features = yield from train_aligner(read, dictionary, store)
-    return (yield from aligned(read[0], model, features, store, anew=True))
 
 
 def unalignable(corpus: CutSet) -> dict[str, str]:

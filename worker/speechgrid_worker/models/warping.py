@@ -8,21 +8,33 @@ from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.trellis import LANES, batches
 
 
+class Warper:
+    """Templates side by side. Laying them out takes longer than warping one query."""
+
+    def __init__(self, templates: Sequences):
+        self._origin, self._count = templates.frames.mean(axis=0), len(templates)
+        points = as_points(templates.frames - self._origin)
+        self._batches = []
+        for batch in batches(templates.bounds):
+            # Spare columns, or rows would often lie a power of two apart and contend for cache lines.
+            lanes = points[np.pad(batch.rows.ravel(), (0, 16))].T.copy()
+            ends = (batch.lengths * LANES + np.arange(LANES))[: len(batch.clips)]
+            self._batches.append((batch.clips, lanes, ends))
+
+    def distances(self, queries: Sequences) -> np.ndarray:
+        rows = Sequences(as_queries(queries.frames - self._origin), queries.bounds)
+        distances = np.empty((len(queries), self._count), np.float32)
+        for members, lanes, ends in self._batches:
+            squares = np.empty((queries.lengths.max(), lanes.shape[1]), np.float32)
+            for index, query in enumerate(rows):
+                np.matmul(query, lanes, out=squares[: len(query)])
+                distances[index, members] = _last_row(squares[: len(query)])[ends]
+        return distances
+
+
 def warped_distances(queries: Sequences, templates: Sequences) -> np.ndarray:
     """For each query and template, the least sum of Euclidean distances along a warping path."""
-    origin = templates.frames.mean(axis=0)
-    rows = Sequences(as_queries(queries.frames - origin), queries.bounds)
-    points = as_points(templates.frames - origin)
-    distances = np.empty((len(queries), len(templates)), np.float32)
-    for batch in batches(templates.bounds):
-        # Spare columns, or rows would often lie a power of two apart and contend for the same cache lines.
-        lanes = points[np.pad(batch.rows.ravel(), (0, 16))].T.copy()
-        ends = (batch.lengths * LANES + np.arange(LANES))[: len(batch.clips)]
-        squares = np.empty((queries.lengths.max(), lanes.shape[1]), np.float32)
-        for index, query in enumerate(rows):
-            np.matmul(query, lanes, out=squares[: len(query)])
-            distances[index, batch.clips] = _last_row(squares[: len(query)])[ends]
-    return distances
+    return Warper(templates).distances(queries)
 
 
 @kernel

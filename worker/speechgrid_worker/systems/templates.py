@@ -10,13 +10,15 @@ from speechgrid_worker.compiled import IMPOSSIBLE
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.loudness import trimmed
 from speechgrid_worker.models.sequences import groups_of
-from speechgrid_worker.models.warping import warped_distances
+from speechgrid_worker.models.warping import Warper
 from speechgrid_worker.systems.recogniser import Recogniser, RecogniserSystem
 
 NEAREST = 3  # a word scores the mean of this many of its templates, so that one odd template cannot win
 
 
 class NearestTemplates(Recogniser):
+    _latest: tuple[np.ndarray, Warper] | None = None  # a model's frames, and their layout
+
     def train(self, examples: Clips) -> Arrays:
         return _trimmed(examples).to_arrays()
 
@@ -25,7 +27,9 @@ class NearestTemplates(Recogniser):
 
     def score(self, model: Arrays, clips: Clips, vocabulary: Sequence[str]) -> np.ndarray:
         templates, clips = Clips.from_arrays(model), _trimmed(clips)
-        distances = warped_distances(clips.sequences, templates.sequences)
+        if not self._latest or self._latest[0] is not model["frames"]:
+            self._latest = model["frames"], Warper(templates.sequences)
+        distances = self._latest[1].distances(clips.sequences)
         lengths = clips.sequences.lengths[:, None]
         distances *= lengths / np.maximum(
             lengths, templates.sequences.lengths

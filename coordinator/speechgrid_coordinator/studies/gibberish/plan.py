@@ -18,6 +18,7 @@ from speechgrid_coordinator.sweeps.sizes import Training, trainings
 from speechgrid_coordinator.systems.aligner import timing_notes, with_word_timings
 from speechgrid_coordinator.systems.frames import Frames, prepared
 from speechgrid_coordinator.systems.lexicons import Pronunciations
+from speechgrid_coordinator.systems.training import projection_of
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.kinds.corpora import Holdout, Split
 from speechgrid_shared.plugins import REFERENCE_MFCC
@@ -69,11 +70,13 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
         trials = yield from _trials(settings, tasks, rule, corpus, store)
 
     frames = cache(lambda effects: Frames(corpus, features, "words", effects))
-    cells, jobs = [], []
+    cells, jobs, models = [], [], {}
     for point, trial in product(conditions, trials):
         for training in trial.trainings:
             roles = _roles(trial, training, everyones_gibberish=rule.by == "word")
             words = TaskWords(settings, trial.task.name, roles, training.seconds, frames(point.train))
+            projection = projection_of(frames(point.train), roles["train"], trial.task.name)
+            about = {"features": features.model_dump(), **frames(point.train).through(projection).sources()}
             for mixtures in settings.mixtures:
                 model = {"states": trial.states, "mixtures": mixtures, "seed": trial.seed}
                 label = f"{trial.task.name}, {mixtures} mixtures"
@@ -82,6 +85,7 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
                 labels: Labels = {"task": trial.task.name, **model, **point.labels, **training.labels}
                 cells += [Cell(labels, job.key, trained.key) for job in scores]
                 jobs += [trained, *scores]
+                models[trained.key] = about
     causes = causes_of(jobs, (yield jobs))
 
     cells = [cell for cell in cells if cell.scores in causes or not store.summary(cell.scores).get("empty")]
@@ -92,6 +96,7 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
     details = {
         "pick_on": "test" if settings.protocol == "paper" else "dev",
         "tasks": {task.name: {"words": task.words, "gibberish": task.gibberish} for task in tasks},
+        "models": models,
         "failures": causes,
     }
     return Outcome(cells, counts, notes, details=details, sources=corpus.sources())

@@ -12,13 +12,13 @@ from pathlib import Path
 from speechgrid_coordinator.corpora.loading import refuse_bad
 from speechgrid_coordinator.corpora.overview import Overview
 from speechgrid_coordinator.corpora.selection import field_names
+from speechgrid_coordinator.systems.aligner import LEAST_SPEECH
 from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut
 from speechgrid_shared.errors import InputError
 
 ENOUGH_EXAMPLES = 10  # of a word, to train on some and test on others
 MIXTURES = (1, 2, 5, 15, 25, 35)
 WORDS_A_GAUSSIAN = 10  # a mixture count is tried only if each task has this many words for each
-LEAST_TO_ALIGN = 60.0  # seconds of speech that the aligner needs
 LEAST_TARGET = 120.0  # seconds of one speaker, to adapt on some and test on the rest
 LEAST_PHONES = 4  # in a word that the training-data study tests
 
@@ -54,7 +54,7 @@ def _check_usable(overview: Overview, name: str) -> None:
         examples = ", ".join(word for word, _ in overview.missing.most_common(3))
         problem = f"needs aligning, but most of its words have no pronunciation ({examples})"
         raise InputError(f"{problem}; give --dictionary", path)
-    if untimed and (seconds := _alignable_seconds(utterances)) < LEAST_TO_ALIGN:
+    if untimed and (seconds := _alignable_seconds(utterances)) < LEAST_SPEECH:
         problem = f"needs aligning, but {seconds:.0f} s of speech is too little to train an aligner"
         raise InputError(f"{problem}; `coordinator align --train-on OTHER_CORPUS` learns from more", path)
 
@@ -187,5 +187,5 @@ def _training_data(overview: Overview, name: str) -> Iterator[str]:
 def _support_sizes(speakers: Sequence[Sequence[Cut]]) -> list[int]:
     """About a third of the speakers, and all. Whoever is drawn, they must say enough to train an aligner."""
     least_said = accumulate(sorted(map(_alignable_seconds, speakers)))
-    enough = [count for count, seconds in enumerate(least_said, 1) if seconds >= LEAST_TO_ALIGN]
+    enough = [count for count, seconds in enumerate(least_said, 1) if seconds >= LEAST_SPEECH]
     return sorted({max(enough[0], len(speakers) // 3), len(speakers)}) if enough else []

@@ -1,0 +1,1 @@
+"""Trained models outside their experiments: the model file, and the ways into it."""

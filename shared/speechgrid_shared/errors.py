@@ -20,7 +20,7 @@ class InputErrors(InputError):
     SHOWN = 50
 
     def __init__(self, errors: Sequence[InputError]):
-        in_order = sorted(errors, key=lambda error: (str(error.path or ""), error.line or 0))
+        in_order = sorted(errors, key=lambda error: (str(error.file or ""), error.line or 0))
         lines = list(dict.fromkeys(map(str, in_order)))
         rest = [f"and {len(lines) - self.SHOWN} more"] if len(lines) > self.SHOWN else []
         super().__init__("\n".join(lines[: self.SHOWN] + rest))

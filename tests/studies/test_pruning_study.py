@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from speechgrid_coordinator.studies.training_data.summary import summarise
+from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
+from speechgrid_worker.handlers.patterns import cut
 from tests.studies.in_process import run_study
 
 SPEAKERS = ["f1", "f2", "m1", "m2"]
@@ -19,9 +21,9 @@ STUDY = {
 
 @pytest.fixture(scope="module")
 def study(demo_corpus, tmp_path_factory):
-    store = Store(tmp_path_factory.mktemp("store"))
+    shared = Store(tmp_path_factory.mktemp("store"))
 
-    def run(**changes):
+    def run(store=shared, **changes):
         outcome, jobs = run_study(
             STUDY | changes, store, c={"path": demo_corpus, "include": {"speaker": SPEAKERS}}
         )
@@ -83,3 +85,17 @@ def test_overlaps_count_the_patterns_that_both_formulae_choose(study, findings):
 def test_few_prototypes_beat_as_many_random_patterns(findings):
     ranks = findings.tidy["shares"].query("share == 0.97").set_index("pruning")["mean_rank"]
     assert ranks["prototypes"] < ranks["random"]
+
+
+def test_a_set_that_gives_no_patterns_spoils_only_its_own_row(study, monkeypatch, tmp_path):
+    def cut_nothing_of_the_target(job, store):
+        arrays = cut(job, store).arrays
+        emptied = {name: array[: int(name == "word_bounds")] for name, array in arrays.items() if array.ndim}
+        return Result(arrays | emptied if job.words else arrays)
+
+    monkeypatch.setattr("speechgrid_worker.handlers.patterns.cut", cut_nothing_of_the_target)
+    outcome, _, store = study(Store(tmp_path), share=0.5)
+    rows = summarise(outcome, store).tidy["table"]
+    assert not rows["missing"].any()
+    assert (rows.query("support == 0")[["patterns", "top1"]] == 0).all(axis=None)
+    assert (rows.query("support > 0")["top1"] > 0).all()

@@ -47,19 +47,23 @@ def _overlaps(
 
 
 def learn_prototypes(job: LearnPrototypes, store: Store) -> Result:
-    """Stored like cut patterns, in the features' own space, so that a search takes them as one more set."""
     patterns, projection, sources, _ = load_database(job.patterns, job.support, store)
     is_own = sources >= job.support
     members = is_own | job.with_support
     model = Patterns(*(column[members] for column in patterns))
+    if not len(model.phones):  # nothing of the set aligned, which must not fail the other models' search
+        return _pattern_set(model, projection)
     count = len(model.phones) - round(job.share * len(model.phones))
     random = np.random.default_rng(job.seed)
     learnt = prototypes(model, is_own[members], count, random)
     spoken, words = load_words(job.patterns[job.support :], job.decoding, store)
-    projected, decoder = (
-        Sequences(spoken.frames @ projection, spoken.bounds),
-        load_decoder("dtw", job.decoding, store),
-    )
+    projected = Sequences(spoken.frames @ projection, spoken.bounds)
+    decoder = load_decoder("dtw", job.decoding, store)
     train_on_words(learnt, projected, words, decoder, len(job.decoding.phones), random)
-    stored = learnt._replace(vectors=learnt.vectors @ np.linalg.pinv(projection))
+    return _pattern_set(learnt, projection)
+
+
+def _pattern_set(projected: Patterns, projection: np.ndarray) -> Result:
+    """Like cut patterns, in the features' own space, so that a search takes them as one more set."""
+    stored = projected._replace(vectors=projected.vectors @ np.linalg.pinv(projection))
     return Result({**stored._asdict(), "clip_count": np.array(1)})

@@ -126,18 +126,16 @@ class Scenarios:
 
     def _methods(self) -> Iterator[Method]:
         rules = [rule for rule in self.settings.pruning if rule != NONE]
-        for scenario, recogniser in product(
-            [Scenario(True, None), *self._adapted], self.settings.recognisers
-        ):
+        scenarios = [Scenario(True, None), *self._adapted]
+        for scenario, recogniser in product(scenarios, self.settings.recognisers):
             yield Method(scenario, recogniser)
             for rule in rules if scenario.adaptation and recogniser in PATTERN_DECODERS else ():
                 shares = [0.0] if rule == NEGATIVE else self._shares(scenario)
                 yield from (Method(scenario, recogniser, rule, share) for share in shares)
 
     def _searches(self, methods: Sequence[Method]) -> Iterator[Job]:
-        sets = list(
-            dict.fromkeys([*self._pattern_jobs, *(job for m in methods for job in self._searched(m))])
-        )
+        searched = [job for method in methods for job in self._searched(method)]
+        sets = list(dict.fromkeys(self._pattern_jobs + searched))
         models = [
             PatternModel(list(map(sets.index, self._searched(method))), method.recogniser, self._mask(method))
             for method in methods
@@ -167,9 +165,8 @@ class Scenarios:
     def _mask(self, method: Method) -> tuple[Input, str] | None:
         if method.pruning in (NONE, PROTOTYPES):
             return None
-        return self.prunings[Method(method.scenario, method.recogniser)], mask_name(
-            method.pruning, method.share
-        )
+        unpruned = Method(method.scenario, method.recogniser)
+        return self.prunings[unpruned], mask_name(method.pruning, method.share)
 
     @cached_property
     def _prototypes(self) -> dict[tuple[Scenario, float], Job]:

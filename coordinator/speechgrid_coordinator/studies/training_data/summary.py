@@ -89,7 +89,8 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
         setup: contender.labels | contender.evaluation.row for setup, contender in contenders.items()
     }
     for setup, row in rows.items():
-        row["removed"] = 1 - row.get("patterns", nan) / rows.get(setup.unpruned, {}).get("patterns", nan)
+        whole = rows.get(setup.unpruned, {}).get("patterns")
+        row["removed"] = 1 - row.get("patterns", nan) / whole if whole else nan
 
     share = outcome.details["shares"][0]
     main = {setup: row for setup, row in rows.items() if setup.share in (0, share)}

@@ -38,6 +38,7 @@ class ColouredNoise(msgspec.Struct, frozen=True, tag=True):
 class RecordedNoise(msgspec.Struct, frozen=True, tag=True):
     clips: Sounds
     snr: float
+    recoloured: bool = False  # for training, where a few clips must stand for all noise of their kind
 
 
 class Babble(msgspec.Struct, frozen=True, tag=True):
@@ -51,7 +52,11 @@ class Codec(msgspec.Struct, frozen=True, tag=True):
     bitrate: int | None = None  # bits per second
 
 
-Effect = Speed | SimulatedRoom | MeasuredRoom | ColouredNoise | RecordedNoise | Babble | Codec
+class Volume(msgspec.Struct, frozen=True, tag=True):
+    spread: float  # dB either way, within which each recording's gain is drawn
+
+
+Effect = Speed | SimulatedRoom | MeasuredRoom | ColouredNoise | RecordedNoise | Babble | Codec | Volume
 
 
 class Effects(msgspec.Struct, frozen=True):

@@ -22,6 +22,7 @@ from speechgrid_shared.effects import (
     SimulatedRoom,
     Sounds,
     Speed,
+    Volume,
 )
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import Job
@@ -30,6 +31,7 @@ from speechgrid_shared.store import Store
 
 SoundKind = Literal["noise", "responses"]
 BABBLE_SHARDS, BABBLE_UTTERANCES, BABBLE_SECONDS = 12, 60, 20.0
+VOLUME_SPREAD = 15.0  # dB
 
 
 class Point(NamedTuple):
@@ -57,6 +59,8 @@ def points(conditions: Mapping[str, Sequence[Condition]], corpus: CutSet, store:
                 tuple(effect for step in steps for effect in _effects(step, snr, side, sounds))
                 for side, steps in (("test", chain), ("train", chain if any(s.train for s in chain) else ()))
             )
+            # Noise follows the speech's level, so a model would otherwise learn its few speakers' levels.
+            train += (Volume(VOLUME_SPREAD),) if train and snr is not None else ()
             labels: Labels = {"condition": name, "snr": "" if snr is None else snr}
             found.append(Point(labels, Effects(test), Effects(train, "train") if train else CLEAN))
     return found or [Point({})]
@@ -67,7 +71,8 @@ def condition_notes(conditions: Mapping[str, Sequence[Condition]]) -> list[str]:
     if not matched:
         return ["The conditions apply to the test speech alone; training is clean."] if conditions else []
     return [
-        f"Training is clean but under {', '.join(matched)}, with other noise and rooms than the test speech."
+        f"Training speech is clean, except in {', '.join(matched)}. There it gets other noise clips and rooms "
+        "than the test speech, and its noise and volume are varied at random."
     ]
 
 
@@ -81,7 +86,7 @@ def _effects(step: Condition, swept: float | None, side: str, sounds: "_Sounds")
     if step.noise and step.snr:
         snr = swept if swept is not None and len(step.snr) > 1 else step.snr[0]
         if isinstance(step.noise, Path):
-            yield RecordedNoise(sounds.of(step.noise, "noise", side), snr)
+            yield RecordedNoise(sounds.of(step.noise, "noise", side), snr, recoloured=side == "train")
         elif step.noise == "babble":
             yield Babble(sounds.talkers(), snr, backwards=side == "train")
         else:

@@ -1,6 +1,6 @@
 """Noise at a signal-to-noise ratio that is measured on the speech, and not on its pauses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import scipy.fft
@@ -11,6 +11,7 @@ FRAME = 0.01  # seconds
 MARGIN = 10**-2.5  # a frame with this share of the speech's mean power is speech
 LONGEST_CLOSURE = 15  # frames of quiet that still belong to the speech around them
 PINK_FROM = 20.0  # Hz; pink noise would otherwise spend its power on what nobody hears
+EQUALISER_BANDS, EQUALISER_DEVIATION = 6, 6.0  # dB
 
 
 def mixed(speech: np.ndarray, noise: np.ndarray, snr: float, rate: int) -> np.ndarray:
@@ -41,9 +42,15 @@ def speaking(powers: np.ndarray) -> np.ndarray:
 def coloured(colour: Colour, length: int, rate: int, random: np.random.Generator) -> np.ndarray:
     if colour == "white":
         return random.standard_normal(length, np.float32)
-    size = scipy.fft.next_fast_len(length, real=True)
-    slope = 1 / np.sqrt(np.maximum(scipy.fft.rfftfreq(size, 1 / rate), PINK_FROM), dtype=np.float32)
-    return scipy.fft.irfft(scipy.fft.rfft(random.standard_normal(size, np.float32)) * slope, size)[:length]
+    white = random.standard_normal(length, np.float32)
+    return _filtered(white, rate, lambda hertz: 1 / np.sqrt(np.maximum(hertz, PINK_FROM)))
+
+
+def recoloured(noise: np.ndarray, rate: int, random: np.random.Generator) -> np.ndarray:
+    """Through an equaliser with random gains, whose bands are evenly spaced in mels."""
+    centres = np.geomspace(700, 700 + rate / 2, EQUALISER_BANDS) - 700
+    gains = random.normal(0, EQUALISER_DEVIATION, EQUALISER_BANDS)
+    return _filtered(noise, rate, lambda hertz: 10 ** (np.interp(hertz, centres, gains) / 20))
 
 
 def looped(clip: np.ndarray, length: int, random: np.random.Generator) -> np.ndarray:
@@ -66,6 +73,12 @@ def without_silence(clip: np.ndarray) -> np.ndarray:
     blocks = clip[: len(clip) // 256 * 256].reshape(-1, 256)
     sounding = blocks[np.ptp(blocks, axis=1) > 2]
     return clip if len(sounding) in (0, len(blocks)) else sounding.ravel()
+
+
+def _filtered(samples: np.ndarray, rate: int, response: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    size = scipy.fft.next_fast_len(len(samples), real=True)
+    gains = response(scipy.fft.rfftfreq(size, 1 / rate)).astype(np.float32)
+    return scipy.fft.irfft(scipy.fft.rfft(samples, size) * gains, size)[: len(samples)]
 
 
 def _powers(samples: np.ndarray, size: int) -> np.ndarray:

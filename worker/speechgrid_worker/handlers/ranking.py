@@ -36,7 +36,7 @@ def ranked(
 ) -> Result:
     words, rows, truth = np.array(vocabulary), np.arange(len(scores)), _truth(tested, vocabulary)
     ranks = _ranks(scores, truth)
-    best = np.lexsort((np.arange(len(words)) == truth[:, None], -scores))[:, :LISTED]
+    best = _best(scores, truth)
     table = {
         **tested.columns(),
         "rank": ranks,
@@ -48,6 +48,14 @@ def ranked(
     }
     right = {f"top{places}": (int((ranks <= places).sum()), len(ranks)) for places in (1, 5)}
     return Result(table=table, summary={"right": right["top1"][0]}, remarks=remarks, tallies=right)
+
+
+def _best(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each row's leading columns in order, without sorting a whole dictionary. The true word loses a tie."""
+    listed = min(LISTED, scores.shape[1])
+    rows, columns = np.nonzero(scores >= np.partition(scores, -listed)[:, -listed, None])
+    ordered = columns[np.lexsort((columns == truth[rows], -scores[rows, columns], rows))]
+    return ordered[np.searchsorted(rows, np.arange(len(scores)))[:, None] + np.arange(listed)]
 
 
 def _truth(tested: Loaded, vocabulary: Sequence[str]) -> np.ndarray:

@@ -23,6 +23,7 @@ from speechgrid_shared.effects import (
     SimulatedRoom,
     Sounds,
     Speed,
+    Volume,
 )
 from speechgrid_shared.front_end import samples_in
 from speechgrid_shared.jobs import AudioFile, AudioList
@@ -77,9 +78,10 @@ def _applied(
             return rooms.reverberated(samples, drawn(_listed(responses, store)))
         case ColouredNoise(colour, snr):
             return noise.mixed(samples, noise.coloured(colour, len(samples), rate, random), snr, rate)
-        case RecordedNoise(clips, snr):
-            clip = noise.without_silence(drawn(_listed(clips, store)))
-            return noise.mixed(samples, noise.looped(clip, len(samples), random), snr, rate)
+        case RecordedNoise(clips, snr, recoloured):
+            stretch = noise.looped(noise.without_silence(drawn(_listed(clips, store))), len(samples), random)
+            stretch = noise.recoloured(stretch, rate, random) if recoloured else stretch
+            return noise.mixed(samples, stretch, snr, rate)
         case Babble(talkers, snr, backwards):
             everyone = _listed(talkers, store)
             others = [each for each in everyone if each.speaker != cut.speaker]
@@ -88,6 +90,8 @@ def _applied(
             return noise.mixed(samples, voices[::-1] if backwards else voices, snr, rate)
         case Codec():
             return transcoded(samples, rate, effect)
+        case Volume(spread):
+            return samples * 10 ** (random.uniform(-spread, spread) / 20)
 
 
 def _listed(sounds: Sounds, store: Store) -> list[Cut]:

@@ -1,6 +1,9 @@
 """The jobs that read a corpus into shards of cuts. No process holds more than one part's words."""
 
+import os
+import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,13 +12,14 @@ import msgspec
 import numpy as np
 
 from speechgrid_coordinator.corpora import reading
+from speechgrid_coordinator.corpora.audio import SETTLED_SECONDS
 from speechgrid_coordinator.corpora.listing import Listing, listing, without_garbage_collection
 from speechgrid_coordinator.corpora.loading import refuse_bad, settle
 from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, as_summary, from_summary, give_shards
-from speechgrid_shared.jobs import Input
+from speechgrid_shared.jobs import Input, digest
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
 from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
@@ -43,8 +47,22 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
     if job.dictionary and not listed.dictionary:  # a dictionary decides which labels are words
         listed = listing(CorpusSettings.model_validate(job.settings | {"dictionary": job.dictionary}))
     parts = [store.give(_packed(part)).key for part in listed.parts]
+    stamps = [_stamp(part.files) for part in listed.parts]
     rest = listed._replace(parts=[], unused=[])
-    return replace(_packed(rest), summary={"parts": parts}, keeps=parts)
+    return replace(_packed(rest), summary={"parts": parts, "stamps": stamps}, keeps=parts)
+
+
+def _stamp(files: Iterable[str]) -> str | None:
+    """It changes whenever one of the files does. None if one is missing, or could yet change unnoticed."""
+    stamps, settled = [], time.time() - SETTLED_SECONDS
+    try:
+        for status in map(os.stat, files):
+            if status.st_ctime > settled:
+                return None
+            stamps.append((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    except (OSError, ValueError):
+        return None
+    return digest(msgspec.json.encode(stamps))
 
 
 @without_garbage_collection()
@@ -61,7 +79,8 @@ def scan_part(job: ScanPart, store: Store) -> Result:
         problems=list(map(str, problems)),
         summary=summary,
     )
-    return Result(summary=as_summary(scanned))
+    keeps = [source.key for shard in scanned.shards for source in (shard.cuts, shard.audio)]
+    return Result(summary=as_summary(scanned), keeps=keeps)
 
 
 def settle_corpus(job: SettleCorpus, store: Store) -> Result:

@@ -18,6 +18,7 @@ class Scanner:
     def __init__(self, store: Store):
         self._store, self._nonce = store, new_nonce()
         self._read: dict[str, CutSet] = {}
+        self._parts: dict[str, list[Input]] = {}  # by their listing
 
     def scan(
         self, corpora: dict[str, CorpusSettings], dictionary: Path | None = None
@@ -40,11 +41,19 @@ class Scanner:
         return {name: self._read[job.key] for name, job in settling.items()}
 
     def _settling(self, name: str, listed: Job) -> Job:
-        parts: list[Input] = [
-            Job(ScanPart(Input(key), self._nonce), label=name, cost=0.2, scratch=True)
-            for key in self._store.summary(listed.key)["parts"]
-        ]
-        return Job(SettleCorpus(name, listed, parts), label=name, cost=0.1)
+        if listed.key not in self._parts:
+            listing = self._store.summary(listed.key)
+            parts = zip(listing["parts"], listing["stamps"], strict=True)
+            self._parts[listed.key] = [self._scanning(name, Input(key), stamp) for key, stamp in parts]
+        return Job(SettleCorpus(name, listed, self._parts[listed.key]), label=name, cost=0.1)
+
+    def _scanning(self, name: str, part: Input, stamp: str | None) -> Job:
+        """A part whose files are untouched is not read again, unless it had faults, which may have passed."""
+        if stamp:
+            job = Job(ScanPart(part, stamp), label=name, cost=0.2)
+            if not (self._store.has(job.key) and self._store.summary(job.key)["problems"]):
+                return job
+        return Job(ScanPart(part, self._nonce), label=name, cost=0.2, scratch=True)
 
 
 def _raise_any(failures: Sequence[Failure]) -> None:

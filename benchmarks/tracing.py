@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+from msgspec import to_builtins
+
 
 class Traced(NamedTuple):
     key: str
@@ -22,6 +24,7 @@ class Traced(NamedTuple):
     inputs: list[str]
     seconds: float  # of CPU, from taking the ticket to storing the result
     megabytes: float  # the peak of the job's process so far
+    message: int  # bytes of its ticket or its report, whichever is longer
 
 
 def read_trace(file: Path) -> dict[str, Traced]:
@@ -60,7 +63,8 @@ def tracing(file: Path) -> Iterator[None]:
         before = cpu_seconds(slot._process.pid) if slot._process else 0.0
         report, job, pid = attempt(slot, ticket, dropped), started.pop(ticket.key), slot._process.pid
         about = job.key, job.kind, job.stage, job.label, [source.key for source in job.inputs]
-        lines.write(json.dumps(Traced(*about, cpu_seconds(pid) - before, peak_megabytes(pid))) + "\n")
+        size = max(len(json.dumps(to_builtins(each))) for each in (ticket, report))
+        lines.write(json.dumps(Traced(*about, cpu_seconds(pid) - before, peak_megabytes(pid), size)) + "\n")
         return report
 
     with (

@@ -11,6 +11,7 @@ from speechgrid_shared.jobs import AudioFile
 from speechgrid_shared.results import Result
 
 FIELD = "field:"  # before the name of each of the corpus's own fields
+PHONES = ("phones", "phone_starts", "phone_ends")  # the columns that outweigh the rest
 
 _TEXTS, _TIMES = pa.list_(pa.string()), pa.list_(pa.float64())
 _PLAIN = {
@@ -47,9 +48,9 @@ def as_result(cuts: Sequence[Cut]) -> Result:
 
 
 def cuts_of(table: pa.Table, files: Mapping[str, AudioFile] = {}, *, phones: bool = False) -> Iterator[Cut]:
-    """`files` say where the audio lies. Phone timings outweigh the rest, and are read only on request."""
+    """`files` say where the audio lies. Phone timings are read only on request."""
     fields = {name: name.removeprefix(FIELD) for name in table.column_names if name.startswith(FIELD)}
-    wanted = table if phones else table.drop_columns(["phones", "phone_starts", "phone_ends"])
+    wanted = table if phones else table.select([name for name in table.column_names if name not in PHONES])
     for row in wanted.to_pylist():
         yield Cut(
             **{name: row[name] for name in _PLAIN},

@@ -1,8 +1,8 @@
 """The cut: one speaker's stretch of audio. Every stage takes and gives cuts, in shards of a few minutes."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from math import ceil
 from typing import Literal, NamedTuple
@@ -62,24 +62,33 @@ class Cut:
         return len(self.words) > 1 and not self.word_spans and not self.unalignable
 
     def part(self, start: float, end: float, words: Sequence[str]) -> "Cut":
-        return replace(
-            self,
-            start=start,
-            end=end,
-            words=tuple(words),
-            word_spans=(),
-            phone_spans=(),
-            text="",
-            confidences=(),
+        return Cut(  # `dataclasses.replace` takes thrice as long, and this is done for every word
+            self.id,
+            self.speaker,
+            self.audio,
+            self.rate,
+            start,
+            end,
+            tuple(words),
+            channel=self.channel,
+            fields=self.fields,
+            sound=self.sound,
+            unalignable=self.unalignable,
+            model_timed=self.model_timed,
         )
 
-    def divided(self, unit: Unit) -> list["Cut"]:
-        """All of it, its words whose places are known, or its stretches that are short enough to align."""
+    def divided(self, unit: Unit, vocabulary: Container[str] | None = None) -> list["Cut"]:
+        """All of it, its words whose places are known, or its stretches that are short enough to align.
+
+        With a vocabulary, its other words are left out.
+        """
         if unit == "all":
             return [self]
         if unit == "words":
-            alone = [self] if len(self.words) == 1 else []
-            return [self.part(start, end, [word]) for word, start, end in self.word_spans] or alone
+            spans = [span for span in self.word_spans if vocabulary is None or span.label in vocabulary]
+            if self.word_spans or len(self.words) != 1:
+                return [self.part(start, end, [word]) for word, start, end in spans]
+            return [self] if vocabulary is None or self.words[0] in vocabulary else []
         pieces = self._sentences() if unit == "sentences" else [self]
         return [piece for piece in pieces if piece.words and piece.seconds <= LONGEST_ALIGNED]
 

@@ -10,7 +10,7 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
@@ -169,12 +169,14 @@ class Store:
         """Each array is read when it is indexed, and is not kept."""
         return _StoredArrays(self, key)
 
-    def table(self, key: str) -> "pa.Table":
+    def table(self, key: str, without: Collection[str] = ()) -> "pa.Table":
         import pyarrow as pa
         import pyarrow.parquet as pq
 
         content = self._read(key, "parquet", self.receipt(key).parts["parquet"])
-        return pq.ParquetFile(pa.BufferReader(content)).read()
+        file = pq.ParquetFile(pa.BufferReader(content))
+        wanted = [name for name in file.schema_arrow.names if name not in without] if without else None
+        return file.read(wanted, use_threads=False)
 
     def put_run(self, run: str, record: Mapping[str, Any]) -> None:
         content = {"format": FORMAT, "time": time.time(), "record": record}

@@ -1,5 +1,6 @@
 """Which cuts of a shard a job takes. A subset is a rule and not a list, so its size is not the corpus's."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
@@ -57,16 +58,24 @@ class Subset(msgspec.Struct, frozen=True):
 
     def rows(self, cuts: "pa.Table", store: Store, *, words: bool) -> list[int]:
         """`words` says that each cut is one word."""
-        tests = [side.holds(cuts, store, words=words) for side in self.sides]
+        import numpy as np
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        def among(column: pa.ChunkedArray, values: Iterable[str]) -> np.ndarray:
+            return np.asarray(pc.is_in(column, pa.array(values, pa.string())))
+
+        passed = np.ones(len(cuts), bool)
         if self.speakers is not None:
-            speakers = set(self.speakers)
-            tests.append([speaker in speakers for speaker in cuts["speaker"].to_pylist()])
+            passed &= among(cuts["speaker"], self.speakers)
         if self.words is not None:
-            wanted = set(self.words)
-            tests.append([said[0] in wanted for said in cuts["words"].to_pylist()])
+            passed &= among(pc.list_element(cuts["words"], 0), self.words)
         if self.role:
-            tests.append([role == self.role for role in cuts["role"].to_pylist()])
-        return [row for row, *passed in zip(range(len(cuts)), *tests, strict=True) if all(passed)]
+            passed &= among(cuts["role"], [self.role])
+        rows = np.flatnonzero(passed)
+        for side in self.sides:
+            rows = rows[side.holds(cuts.select(["id", "start"]).take(rows), store, words=words)]
+        return list(rows.tolist())
 
 
 EVERYTHING = Subset()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from speechgrid_shared.bundles import members_of
-from speechgrid_shared.cut_table import as_table, cuts_of
+from speechgrid_shared.cut_table import PHONES, as_table, cuts_of
 from speechgrid_shared.cuts import Cut
 from speechgrid_shared.jobs import Input
 from speechgrid_shared.kinds.corpora import Split
@@ -31,7 +31,7 @@ class Item:
 def read_items(job: Split, shards: Input, within: Subset, store: Store, *, by_word: bool) -> Iterator[Item]:
     vocabulary = None if job.words is None else {word: word for word in job.words}  # one string for each word
     for number, shard in enumerate(members_of(shards, store)):
-        table = store.table(shard.key)
+        table = store.table(shard.key, without=PHONES)
         if by_word:
             assert vocabulary is not None
             cuts = [word for cut in cuts_of(table) for word in _word_cuts(cut, vocabulary)]

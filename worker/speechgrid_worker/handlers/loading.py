@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from speechgrid_shared.cut_table import field_columns, joined
 from speechgrid_shared.front_end import FrontEnd
@@ -39,10 +40,10 @@ def load_speech(speech: Speech, store: Store) -> Loaded | None:
             continue
         table = store.table(shard.key)
         if rows := speech.subset.rows(table, store, words=about["unit"] == "words"):
-            clips = _clips(table, _frames(shard, about.get("whole"), store)).take(rows)
+            tables.append(table if len(rows) == len(table) else table.take(rows))
+            clips = _clips(tables[-1], _frames(shard, about.get("whole"), store), np.array(rows))
             if projection:
                 clips = clips.with_frames(projected(clips.sequences.frames, projection))
-            tables.append(table.take(rows))
             parts.append(clips_with_deltas(clips, about["deltas"]).to_arrays())
     return Loaded(joined(tables), Clips.from_arrays(*parts)) if parts else None
 
@@ -59,16 +60,23 @@ def load_arrays(source: Input | None, store: Store) -> Arrays:
     return dict(store.arrays(source.key)) if source else {}
 
 
-def _clips(cuts: pa.Table, arrays: Arrays) -> Clips:
+def _clips(cuts: pa.Table, arrays: Arrays, rows: np.ndarray) -> Clips:
+    """`rows` are the places of the cuts among a shard's arrays."""
+    bounds, energy = arrays["bounds"], arrays.get("energy")
     return Clips(
-        Sequences(arrays["frames"], arrays["bounds"]),
-        recording=np.array(cuts["id"].to_pylist()),
+        Sequences(arrays["frames"], bounds).take(rows),
+        recording=_texts(cuts["id"]),
         start=cuts["start"].to_numpy(),
         end=cuts["end"].to_numpy(),
-        speaker=np.array(cuts["speaker"].to_pylist()),
-        word=np.array(["\t".join(words) for words in cuts["words"].to_pylist()]),
-        energy=arrays.get("energy"),
+        speaker=_texts(cuts["speaker"]),
+        word=_texts(pc.binary_join(cuts["words"], "\t")),
+        energy=None if energy is None else energy[rows_of(bounds, rows)],
     )
+
+
+def _texts(column: pa.ChunkedArray) -> np.ndarray:
+    encoded = column.combine_chunks().dictionary_encode()
+    return np.array(encoded.dictionary.to_pylist())[encoded.indices.to_numpy()]
 
 
 def _frames(shard: Input, whole: str | None, store: Store) -> Arrays:

@@ -15,13 +15,13 @@ class Pass(NamedTuple):
     both: bool = False  # update the speaker-independent and the speaker-adaptive model, on one alignment
 
 
-def _growth(most: int) -> list[int]:
+def growth(most: int) -> list[int]:
     return [min(1 << step, most) for step in range(1, (most - 1).bit_length() + 1)]
 
 
 def _refinement(most: int, adapt: bool) -> list[Pass]:
     """Double the mixtures pass by pass. Statistics are cheap, so only every other pass realigns."""
-    growing = [Pass(size, realign=step % 2 == 1) for step, size in enumerate(_growth(most))]
+    growing = [Pass(size, realign=step % 2 == 1) for step, size in enumerate(growth(most))]
     return [*growing, Pass(most), Pass(most, realign=True, adapt=adapt), Pass(most), Pass(most)]
 
 

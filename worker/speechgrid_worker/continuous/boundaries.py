@@ -6,23 +6,29 @@ from speechgrid_worker.compiled import kernel
 from speechgrid_worker.models.acoustic import AcousticModel
 
 REACH = 8  # how many nodes ahead of or behind the best path another may be
+SCALE = 0.5  # of log-likelihoods, which are too sure of themselves because frames overlap
 
 
-def expected_starts(
-    model: AcousticModel, frames: np.ndarray, contexts: np.ndarray, scale: float
-) -> np.ndarray:
+def expected_starts(model: AcousticModel, densities: np.ndarray, contexts: np.ndarray) -> np.ndarray:
     """For each frame at which the best path enters a node, and for the clip's end, the expected time of that.
 
-    The paths that count are those through the same nodes. Their log-likelihoods are multiplied by `scale`.
+    The paths that count are those through the same nodes.
     """
     entering = np.diff(contexts, prepend=-1) != 0
-    states, emits = np.unique(model.states_of(contexts[entering]), return_inverse=True)
-    staying = np.log1p(-model.leaving[states]).astype(np.float32)
-    scores = scale * (model.mixtures.log_densities(frames, states) + staying[:, None])
-    durations = _expected_durations(scores, emits, np.cumsum(entering) - 1)
-    times = np.zeros(len(frames) + 1)
+    scores = SCALE * (densities + np.log1p(-model.leaving).astype(np.float32)[:, None])
+    durations = _expected_durations(scores, model.states_of(contexts[entering]), np.cumsum(entering) - 1)
+    times = np.zeros(len(contexts) + 1)
     times[np.append(entering, True)] = np.append(0, np.cumsum(durations))
     return times
+
+
+def phone_ranks(model: AcousticModel, densities: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+    """For each frame, 1 if its aligned unit fits it best, and -1 if worst. The states must not be tied."""
+    inventory = model.inventory
+    fits = np.maximum.reduceat(densities, inventory.bounds[:-1])
+    units = inventory.unit_of(inventory.position_of(contexts))
+    better = (fits > fits[units, np.arange(len(units))]).sum(axis=0)
+    return 1 - 2 * better / (len(fits) - 1)
 
 
 @kernel

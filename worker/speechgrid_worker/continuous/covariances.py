@@ -29,7 +29,8 @@ def gaussians_of(scatters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     counts, sums = full[:, -1, -1], full[:, -1, :-1]
     means = sums / np.maximum(counts, 1)[:, None]
     centred = full[:, :-1, :-1] - sums[:, :, None] * means[:, None, :]
-    pooled = centred.sum(axis=0) / counts.sum() + 1e-3 * np.eye(size - 1)
+    identity = np.eye(size - 1)  # what LDA made it
+    pooled = (centred.sum(axis=0) + PRIOR_FRAMES * identity) / (counts.sum() + PRIOR_FRAMES)
     return counts, means, (centred + PRIOR_FRAMES * pooled) / (counts + PRIOR_FRAMES)[:, None, None]
 
 

@@ -9,6 +9,7 @@ from speechgrid_shared.results import Arrays
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.mixtures import Occupancy
+from speechgrid_worker.models.sequences import Sequences
 
 DIMENSIONS = 40
 REACH = 0.04  # seconds of frames that are spliced on either side
@@ -73,7 +74,9 @@ def lda(scatter: np.ndarray, sums: np.ndarray) -> Projection:
     counts = sums[:, -1:]
     offsets = sums[:, :-1] - counts * mean
     between = offsets.T @ (offsets / np.maximum(counts, 1)) / counts.sum()
-    whitening = np.linalg.inv(np.linalg.cholesky(_with_ridge(total - between)))
+    few = len(mean) / counts.sum()  # with few frames for each column, some directions seem not to vary
+    within = _with_ridge(total - between + few * np.diag(total.diagonal()))
+    whitening = np.linalg.inv(np.linalg.cholesky(within))
     _, axes = np.linalg.eigh(whitening @ between @ whitening.T)
     return _centred(whitening.T @ axes[:, ::-1][:, :DIMENSIONS], mean)
 
@@ -92,9 +95,9 @@ def _centred(matrix: np.ndarray, mean: np.ndarray) -> Projection:
     return Projection(np.vstack([matrix, -mean @ matrix]).astype(np.float32))
 
 
-def lda_statistics(clips: Clips, path: np.ndarray, states: int, reach: int) -> Arrays:
+def lda_statistics(data: Sequences, path: np.ndarray, states: int, reach: int) -> Arrays:
     """The scatter of the spliced frames, and each state's sum of [x, 1]."""
-    frames = np.concatenate([spliced(frames, reach) for frames in clips.sequences])
+    frames = np.concatenate([spliced(frames, reach) for frames in data])
     rows, _, bounds = Occupancy.of_path(path, states)
     by_state = frames[rows[bounds[0] :]]
     sums = [own.sum(axis=0) for own in np.split(by_state, bounds[1:-1] - bounds[0])]

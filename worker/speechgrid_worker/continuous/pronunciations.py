@@ -13,6 +13,7 @@ from speechgrid_worker.models.inventory import Inventory, Lexicon
 from speechgrid_worker.search.graph import Pronunciation
 
 PAUSE, NO_PAUSE = "\tpause", "\tno pause"  # counted beside the pronunciations; no word has a tab
+NAMES = "pronunciations", "pronunciation_counts"  # of the arrays that hold the counts
 
 
 def count(inventory: Inventory, found: Alignment, clips: Clips) -> Counter[str]:
@@ -31,11 +32,11 @@ def count(inventory: Inventory, found: Alignment, clips: Clips) -> Counter[str]:
 
 def to_arrays(counts: Counter[str]) -> Arrays:
     keys = sorted(counts)
-    return {"said": np.array(keys, str), "said_counts": np.array([counts[key] for key in keys], np.int64)}
+    return dict(zip(NAMES, (np.array(keys, str), np.array([counts[key] for key in keys])), strict=True))
 
 
 def from_arrays(arrays: Arrays) -> Counter[str]:
-    return Counter(dict(zip(arrays["said"].tolist(), arrays["said_counts"].tolist(), strict=True)))
+    return Counter(dict(zip(*(arrays[name].tolist() for name in NAMES), strict=True)))
 
 
 def weighted(inventory: Inventory, lexicon: Lexicon, counts: Counter[str]) -> dict[str, list[Pronunciation]]:

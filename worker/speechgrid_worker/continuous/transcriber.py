@@ -1,6 +1,5 @@
 """Transcribing one speaker: a first pass, a transform fitted to its words, and a second pass."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,14 +7,13 @@ import numpy as np
 
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.continuous import pronunciations
-from speechgrid_worker.continuous.model import ContinuousModel
-from speechgrid_worker.features.normalise import normalised
+from speechgrid_worker.continuous.model import FMLLR_PRIOR_FRAMES, ContinuousModel
 from speechgrid_worker.language.ngrams import LanguageModel
 from speechgrid_worker.models import fmllr
-from speechgrid_worker.models.acoustic import AcousticModel
-from speechgrid_worker.models.alignment import align
+from speechgrid_worker.models.alignment import align_adapting
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.inventory import FIRST, LAST, LEAST_FRAMES, SILENCE, Lexicon
+from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.search.decoder import Decoder
 from speechgrid_worker.search.graph import Graph
 from speechgrid_worker.search.lattice import Lattice
@@ -26,7 +24,7 @@ SEARCH = Settings(lm_weight=15)
 
 
 def graph_of(model: Arrays, lexicon: Lexicon, language_model: LanguageModel) -> Graph:
-    acoustic, counts = AcousticModel.from_arrays(model), pronunciations.from_arrays(model)
+    acoustic, counts = ContinuousModel.from_arrays(model).levels[-1], pronunciations.from_arrays(model)
     known = {word: lexicon[word] for word in language_model.index if word in lexicon}
     weighted = pronunciations.weighted(acoustic.inventory, known, counts)
     # The search knows nothing of places in a word, so each unit becomes one for each place.
@@ -69,18 +67,20 @@ class Transcriber:
     ):
         self.model = ContinuousModel.from_arrays(model)
         self.lexicon, self.normalise = lexicon, normalise
+        self.adapts = bool(model["adaptive"])
         self.decoder = Decoder(graph_of(model, lexicon, language_model), search)
 
     def transcribe(self, clips: Clips) -> Lattices:
         """Clips of one speaker. Their transcripts are not read."""
-        model = self.model
-        plain = model.projection(normalised(clips, self.normalise, model.prior))
-        first = self._decode(model.independent, plain)
-        if model.unadapted is None:
-            return Lattices(first, first)
-        return Lattices(first, self._decode(model.acoustic, self._adapted(plain, first)))
+        plain, times = self.model.features(clips, self.normalise)
+        first = self._decode(plain)
+        adapted = self._adapted(plain, first) if self.adapts else None
+        second = self._decode(adapted) if adapted else first
+        own_times = list(Sequences(times, plain.sequences.bounds))
+        return Lattices(*(list(map(_retimed, lattices, own_times)) for lattices in (first, second)))
 
-    def _adapted(self, plain: Clips, lattices: list[Lattice]) -> Clips:
+    def _adapted(self, plain: Clips, lattices: list[Lattice]) -> Clips | None:
+        """None if the first pass heard too little speech."""
         search, vocabulary = self.decoder.settings, self.decoder.graph.language_model.words
         best = [
             vocabulary[each.best_words(search.lm_weight, search.insertion_penalty)].tolist()
@@ -88,16 +88,16 @@ class Transcriber:
         ]
         guessed = replace(plain, word=np.array(["\t".join(words) for words in best]))
         lexicon = {word: self.lexicon[word] for words in best for word in words}
-        acoustic, aligner, adapted = self.model.acoustic, self.model.independent, guessed
-        for _ in range(2):
-            path = acoustic.states_of(align(aligner, adapted, lexicon).contexts)
-            aligner, adapted = acoustic, fmllr.transformed(guessed, fmllr.estimate(acoustic, guessed, path))
-        return adapted
+        found, adapted = align_adapting(
+            self.model.acoustic, guessed, lexicon, 2, prior_frames=FMLLR_PRIOR_FRAMES
+        )
+        return adapted if (found.words >= 0).sum() >= fmllr.LEAST_FRAMES else None
 
-    def _decode(self, acoustic: AcousticModel, clips: Clips) -> list[Lattice]:
-        return [self.decoder.decode(_blocks(acoustic, frames)) for frames in clips.sequences]
+    def _decode(self, clips: Clips) -> list[Lattice]:
+        return [self.decoder.decode(self.model.scores(frames)) for frames in clips.sequences]
 
 
-def _blocks(acoustic: AcousticModel, frames: np.ndarray) -> Iterator[np.ndarray]:
-    for start in range(0, len(frames), 1024):
-        yield acoustic.mixtures.log_densities(frames[start : start + 1024]).T
+def _retimed(lattice: Lattice, times: np.ndarray) -> Lattice:
+    """With the frames numbered as they were before digital silence was taken out."""
+    edges = np.append(times, times[-1] + 1).astype(np.int32)
+    return Lattice(edges[lattice.frames], lattice.arcs._replace(word_end=edges[lattice.arcs.word_end]))

@@ -51,12 +51,18 @@ def align(model: AcousticModel, clips: Clips, lexicon: Lexicon, silence: bool = 
 
 
 def align_adapting(
-    model: AcousticModel, clips: Clips, lexicon: Lexicon, rounds: int, silence: bool = True
+    model: AcousticModel,
+    clips: Clips,
+    lexicon: Lexicon,
+    rounds: int,
+    silence: bool = True,
+    prior_frames: float = fmllr.PRIOR_FRAMES,
 ) -> tuple[Alignment, Clips]:
     """Align, fit each speaker's transform to the alignment, and repeat. The clips return transformed."""
     adapted, alignment = clips, align(model, clips, lexicon, silence)
     for _ in range(rounds):
-        adapted = fmllr.transformed(clips, fmllr.estimate(model, clips, model.states_of(alignment.contexts)))
+        path = model.states_of(alignment.contexts)
+        adapted = fmllr.transformed(clips, fmllr.estimate(model, clips, path, prior_frames))
         alignment = align(model, adapted, lexicon, silence)
     return alignment, adapted
 

@@ -18,12 +18,14 @@ PRIOR_FRAMES = 100.0  # the pull towards the identity
 SWEEPS = 20
 
 
-def estimate(model: AcousticModel, clips: Clips, states: np.ndarray) -> np.ndarray:
+def estimate(
+    model: AcousticModel, clips: Clips, states: np.ndarray, prior_frames: float = PRIOR_FRAMES
+) -> np.ndarray:
     """A transform [A b] for each speaker, in sorted order, from each frame's state."""
     target, data = model.mixtures.collapsed(), clips.sequences
     speech = np.where(states < FIRST_SPEECH_STATE, -1, states)
     speakers = (rows_of(data.bounds, members) for members in groups_of(clips.speaker).values())
-    return np.array([_transform(target, data.frames[rows], speech[rows]) for rows in speakers])
+    return np.array([_transform(target, data.frames[rows], speech[rows], prior_frames) for rows in speakers])
 
 
 def transformed(clips: Clips, transforms: np.ndarray) -> Clips:
@@ -41,7 +43,7 @@ def transformed(clips: Clips, transforms: np.ndarray) -> Clips:
     return clips.with_frames(frames)
 
 
-def _transform(target: Mixtures, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
+def _transform(target: Mixtures, frames: np.ndarray, states: np.ndarray, prior_frames: float) -> np.ndarray:
     width, count = frames.shape[1], int((states >= 0).sum())
     identity = np.eye(width, width + 1)
     if count < LEAST_FRAMES:
@@ -57,7 +59,7 @@ def _transform(target: Mixtures, frames: np.ndarray, states: np.ndarray) -> np.n
     quadratic = np.tensordot(precisions, scatters, (0, 0))
     linear = (precisions * target.means[seen]).T @ scatters[:, -1]
 
-    pull = PRIOR_FRAMES / count * np.einsum("ijj->ij", quadratic) + 1e-6
+    pull = prior_frames / count * np.einsum("ijj->ij", quadratic) + 1e-6
     inverses = np.linalg.inv(quadratic + pull[:, :, None] * np.eye(width + 1))
     return optimise_rows(inverses, linear + pull * identity, float(count))
 

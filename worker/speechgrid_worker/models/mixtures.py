@@ -150,6 +150,15 @@ class Mixtures:
         floored = int((variances < floor)[seen].sum())
         return updated, Repairs(floored, int((~seen).sum()), int((state_counts <= LEAST_COUNT).sum()))
 
+    def smoothed(self, counts: np.ndarray, frames: float) -> "Mixtures":
+        """Each variance drawn towards its state's and the model's, each worth this many frames."""
+        counts = counts[:, None] + LEAST_COUNT
+        sums = counts * self.variances
+        of_state = (self.per_state(sums) / self.per_state(counts)).repeat(self.sizes, axis=0)
+        of_model = sums.sum(axis=0) / counts.sum()
+        variances = (sums + frames * (of_state + of_model)) / (counts + 2 * frames)
+        return Mixtures(self.weights, self.means, variances, self.bounds)
+
     def expected_moments(self) -> np.ndarray:
         """The moments of one frame drawn from each Gaussian."""
         return np.hstack([np.ones((len(self.means), 1)), self.means, self.variances + self.means**2])

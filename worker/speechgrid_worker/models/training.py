@@ -12,20 +12,26 @@ from speechgrid_worker.models.alignment import align, even_contexts, unaligned
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.inventory import Inventory, Lexicon
 from speechgrid_worker.models.mixtures import Mixtures, Occupancy, split_moments, variance_floor
-from speechgrid_worker.models.tying import tie
+from speechgrid_worker.models.tying import Limits, Tree
 
 MAP_PRIOR_FRAMES = 15.0  # how many frames each Gaussian of the unadapted model is worth
 
 
-class Sizes(NamedTuple):
-    """How a model grows with its data."""
+class Recipe(NamedTuple):
+    """How a model grows with its data, and how its variances are held back."""
 
     frames_per_state: float
+    most_states: int
+    splits: Limits
     frames_per_gaussian: float
     floor_share: float  # of the variance of all frames, below which no Gaussian's falls
+    smoothing_frames: float = 0  # the weight in each variance of its state's, and of the whole model's
+
+    def states(self, frames: float) -> float:
+        return min(self.most_states, frames / self.frames_per_state)
 
 
-FOR_WORDS = Sizes(frames_per_state=600, frames_per_gaussian=60, floor_share=0.15)
+FOR_WORDS = Recipe(600, 5000, Limits(frames=100, gain=200), frames_per_gaussian=60, floor_share=0.15)
 
 
 class Progress(NamedTuple):
@@ -42,7 +48,13 @@ class Statistics(NamedTuple):
     moments: np.ndarray
     visits: np.ndarray  # how often each row was entered; a state's first Gaussian counts for the state
 
+    @property
+    def frames(self) -> float:
+        return float(self.moments[:, 0].sum())
+
     def __add__(self, other: "Statistics") -> "Statistics":  # type: ignore[override]
+        if np.array_equal(self.rows, other.rows):
+            return Statistics(self.rows, self.moments + other.moments, self.visits + other.visits)
         rows = np.union1d(self.rows, other.rows)
         moments, visits = np.zeros((len(rows), self.moments.shape[1])), np.zeros(len(rows))
         for part in (self, other):
@@ -86,29 +98,45 @@ def accumulate(
 
 
 def update(
-    model: AcousticModel, statistics: Statistics, step: Pass, sizes: Sizes = FOR_WORDS
+    model: AcousticModel, statistics: Statistics, step: Pass, recipe: Recipe = FOR_WORDS
 ) -> tuple[AcousticModel, list[str]]:
     """The next model, and what its user should know."""
-    rows, moments, visits = statistics
-    _, mean, variance = split_moments(moments.sum(axis=0))
-    floor, tying = variance_floor(variance, sizes.floor_share), model.tying
-    mixtures = model.mixtures
     if step.tie:
-        tying = tie(model.inventory, rows, moments, floor, moments[:, 0].sum() / sizes.frames_per_state)
-        untied, moments = moments, np.zeros((tying.max() + 1, moments.shape[1]))
-        np.add.at(moments, tying[rows], untied)
-        visits = np.bincount(tying[rows], visits, len(moments))
-    if step.tie or mixtures.sizes.max() == 1:  # so that a state with no frames is speech at large
+        tying = tree_of(model.inventory, statistics, recipe).grow(recipe.states(statistics.frames))
+        model, statistics = retied(model, statistics, tying)
+    _, moments, visits = statistics
+    _, mean, variance = split_moments(moments.sum(axis=0))
+    floor, mixtures = variance_floor(variance, recipe.floor_share), model.mixtures
+    if mixtures.sizes.max() == 1:  # so that a state with no frames is speech at large
         shape = (len(moments), 1)
         mixtures = Mixtures.single(np.tile(mean, shape), np.tile(np.maximum(variance, floor), shape))
 
     mixtures, _ = mixtures.updated(moments, floor)
+    if recipe.smoothing_frames:
+        mixtures = mixtures.smoothed(moments[:, 0], recipe.smoothing_frames)
     frames = mixtures.per_state(moments[:, 0])
     leaving = np.clip((mixtures.per_state(visits) + 1) / (frames + 4), 0.05, 0.9)
-    grown = mixtures.split(np.minimum(step.size, frames // sizes.frames_per_gaussian))
+    grown = mixtures.split(np.minimum(step.size, frames // recipe.frames_per_gaussian))
     idle = int((frames[FIRST_SPEECH_STATE:] == 0).sum())
     remarks = [f"{idle} states saw no frames, and stand for speech at large"] if idle else []
-    return AcousticModel(model.inventory, grown, leaving, tying), remarks
+    return replace(model, mixtures=grown, leaving=leaving), remarks
+
+
+def tree_of(inventory: Inventory, statistics: Statistics, recipe: Recipe) -> Tree:
+    _, _, variance = split_moments(statistics.moments.sum(axis=0))
+    floor = variance_floor(variance, recipe.floor_share)
+    return Tree(inventory, statistics.rows, statistics.moments, floor, recipe.splits)
+
+
+def retied(
+    model: AcousticModel, statistics: Statistics, tying: np.ndarray
+) -> tuple[AcousticModel, Statistics]:
+    """An untrained model with these states, and the contexts' statistics pooled for it."""
+    states, count = tying[statistics.rows], int(tying.max()) + 1
+    moments = np.column_stack([np.bincount(states, column, count) for column in statistics.moments.T])
+    pooled = Statistics(np.arange(count), moments, np.bincount(states, statistics.visits, count))
+    ones = np.ones((count, model.mixtures.means.shape[1]))
+    return AcousticModel(model.inventory, Mixtures.single(ones, ones), np.full(count, 0.25), tying), pooled
 
 
 def count_unaligned(clips: Clips, progress: Progress) -> int:

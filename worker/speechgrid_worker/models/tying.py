@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +10,6 @@ from speechgrid_worker.models.acoustic import FIRST_SPEECH_STATE
 from speechgrid_worker.models.inventory import FIRST, LAST, Inventory
 from speechgrid_worker.models.mixtures import split_moments
 
-MOST_STATES = 5000
-LEAST_FRAMES = 100  # in any state that a split makes
-LEAST_GAIN = 200.0  # nats; about twice what splitting pure noise gains
-
 
 class Leaf(NamedTuple):
     position: int
@@ -22,56 +17,71 @@ class Leaf(NamedTuple):
     members: np.ndarray  # the seen contexts in it
 
 
-def tie(
-    inventory: Inventory, contexts: np.ndarray, moments: np.ndarray, floor: np.ndarray, states: float
-) -> np.ndarray:
-    """Each context's state, seen or not. The split that gains the most likelihood is always made next."""
-    places, positions, lefts, rights = inventory.parts(contexts)
-    unit_sets = _questions(inventory, positions, moments)
-    place_sets = _place_questions(inventory.shape[0])
-    questions = [
-        (side, mask) for side, masks in enumerate([place_sets, unit_sets, unit_sets]) for mask in masks
-    ]
-    all_answers = np.hstack([place_sets.T[places], unit_sets.T[lefts], unit_sets.T[rights]])
-    everything = tuple(np.ones(masks.shape[1], bool) for masks in (place_sets, unit_sets, unit_sets))
-    leaves = [
-        Leaf(position, everything, np.flatnonzero(positions == position))
-        for position in range(inventory.positions)
-    ]
-    splits: list[tuple[float, int, int, int]] = []
-    serial = count()
+class Limits(NamedTuple):
+    frames: float  # the fewest in any state that a split makes
+    gain: float  # the least, in nats; splitting pure noise gains about 100
 
-    def consider(index: int) -> None:
-        members = leaves[index].members
-        whole, yes = moments[members].sum(axis=0), all_answers[members].T @ moments[members]
-        allowed = np.flatnonzero(np.minimum(yes[:, 0], whole[0] - yes[:, 0]) >= LEAST_FRAMES)
+
+class Tree:
+    """The split that gains the most likelihood is always made next, so a larger tree refines a smaller."""
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        contexts: np.ndarray,
+        moments: np.ndarray,
+        floor: np.ndarray,
+        limits: Limits,
+    ):
+        self._inventory, self._moments, self._floor, self._limits = inventory, moments, floor, limits
+        places, positions, lefts, rights = inventory.parts(contexts)
+        unit_sets = _questions(inventory, positions, moments)
+        sides = _place_questions(inventory.shape[0]), unit_sets, unit_sets
+        self._questions = [(side, mask) for side, masks in enumerate(sides) for mask in masks]
+        self._answers = np.hstack([sides[0].T[places], unit_sets.T[lefts], unit_sets.T[rights]])
+        everything = tuple(np.ones(masks.shape[1], bool) for masks in sides)
+        self._leaves = [
+            Leaf(position, everything, np.flatnonzero(positions == position))
+            for position in range(inventory.positions)
+        ]
+        self._splits: list[tuple[float, int, int]] = []  # a heap of minus the gain, the leaf and the question
+        for index in range(FIRST_SPEECH_STATE, len(self._leaves)):
+            self._consider(index)
+
+    def grow(self, states: float) -> np.ndarray:
+        """Split until there are this many leaves, and give each context's state, seen or not."""
+        leaves = self._leaves
+        while self._splits and len(leaves) < states:
+            _, index, question = heapq.heappop(self._splits)
+            leaves.append(self._half(leaves[index], question, False))
+            leaves[index] = self._half(leaves[index], question, True)
+            self._consider(index)
+            self._consider(len(leaves) - 1)
+        tying = np.empty(self._inventory.shape, np.int16)
+        for state, (position, (places, lefts, rights), _) in enumerate(leaves):
+            tying[:, position][places[:, None, None] & lefts[:, None] & rights] = state
+        return tying.ravel()
+
+    def _consider(self, index: int) -> None:
+        members = self._leaves[index].members
+        moments, answers = self._moments[members], self._answers[members].T
+        whole, frames = moments.sum(axis=0), answers @ moments[:, 0]
+        allowed = np.flatnonzero(np.minimum(frames, whole[0] - frames) >= self._limits.frames)
         if not len(allowed):
             return
-        gains = _fit(yes[allowed], floor) + _fit(whole - yes[allowed], floor) - _fit(whole, floor)
-        if gains.max() > LEAST_GAIN:
-            heapq.heappush(splits, (-gains.max(), next(serial), index, allowed[gains.argmax()]))
+        yes = answers[allowed] @ moments
+        fits = _fit(np.vstack([whole, yes, whole - yes]), self._floor)
+        gains = fits[1:].reshape(2, -1).sum(axis=0) - fits[0]
+        best = gains.argmax()
+        if gains[best] > self._limits.gain:
+            heapq.heappush(self._splits, (-gains[best], index, allowed[best]))
 
-    def half(leaf: Leaf, question: int, answer: bool) -> Leaf:
-        side, mask = questions[question]
+    def _half(self, leaf: Leaf, question: int, answer: bool) -> Leaf:
+        side, mask = self._questions[question]
         accepted = list(leaf.accepted)
         accepted[side] = accepted[side] & (mask == answer)
-        return Leaf(
-            leaf.position, tuple(accepted), leaf.members[all_answers[leaf.members, question] == answer]
-        )
-
-    for index in range(FIRST_SPEECH_STATE, len(leaves)):
-        consider(index)
-    while splits and len(leaves) < min(MOST_STATES, states):
-        _, _, index, question = heapq.heappop(splits)
-        leaves.append(half(leaves[index], question, False))
-        leaves[index] = half(leaves[index], question, True)
-        consider(index)
-        consider(len(leaves) - 1)
-
-    tying = np.empty(inventory.shape, np.int16)
-    for state, leaf in enumerate(leaves):
-        tying[:, leaf.position][np.ix_(*leaf.accepted)] = state
-    return tying.ravel()
+        members = leaf.members[self._answers[leaf.members, question] == answer]
+        return Leaf(leaf.position, tuple(accepted), members)
 
 
 def _place_questions(places: int) -> np.ndarray:
@@ -82,7 +92,7 @@ def _place_questions(places: int) -> np.ndarray:
 
 def _fit(moments: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """The log-likelihood of frames under their own Gaussian, up to a constant for each frame."""
-    frames, _, variances = split_moments(moments * (moments[..., :1] > 0.5))
+    frames, _, variances = split_moments(moments)
     return -frames / 2 * np.log(np.maximum(variances, floor)).sum(axis=-1)
 
 

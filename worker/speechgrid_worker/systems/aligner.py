@@ -1,0 +1,70 @@
+"""The forced aligner: speaker-adapted monophones on static cepstra, with posterior-mean boundaries."""
+
+import numpy as np
+
+from speechgrid_shared.continuous import Step, aligner_schedule
+from speechgrid_shared.results import Arrays
+from speechgrid_worker.continuous.boundaries import expected_starts, phone_ranks
+from speechgrid_worker.continuous.model import ContinuousModel
+from speechgrid_worker.models.alignment import align_adapting, mistranscribed, segments
+from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.systems.continuous import ContinuousHmm
+
+
+class Aligner(ContinuousHmm):
+    def align(self, model: Arrays, clips: Clips) -> Arrays:
+        """Which clips failed, and rows of [clip, label, start, end] for the words and phones of the others.
+
+        Times are fractional frames. A word's confidence is 1 if no phone fits any of its frames better than
+        the aligned one, and 0 at chance. A clip's is that of all its words' frames, or 0 if it failed.
+        """
+        current = ContinuousModel.from_arrays(model)
+        acoustic, (plain, times) = current.acoustic, current.features(clips, self.normalise)
+        found, adapted = align_adapting(acoustic, plain, self._spoken(plain), rounds=2)
+        failed, data = mistranscribed(found, plain), adapted.sequences
+        words, phones = (
+            rows[~failed[rows[:, 0]]] for rows in segments(acoustic.inventory, found, data.bounds)
+        )
+
+        starts, ends, ranks = np.zeros((3, len(data.frames)))
+        for clip in np.flatnonzero(~failed):
+            own = slice(data.bounds[clip], data.bounds[clip + 1])
+            densities = acoustic.mixtures.log_densities(data.frames[own])
+            expected = expected_starts(acoustic, densities, found.contexts[own])
+            starts[own], ends[own] = _restored(expected, times[own])
+            ranks[own] = phone_ranks(acoustic, densities, found.contexts[own])
+
+        def timed(rows: np.ndarray) -> np.ndarray:
+            firsts = data.bounds[rows[:, 0]]
+            return np.column_stack([rows[:, :2], starts[firsts + rows[:, 2]], ends[firsts + rows[:, 3] - 1]])
+
+        sums = np.diff(np.append(0, np.cumsum(ranks))[data.bounds[words[:, :1]] + words[:, 2:]]).ravel()
+        sums, lengths = np.maximum(sums, 0), words[:, 3] - words[:, 2]
+        spoken = np.bincount(words[:, 0], lengths, len(clips))
+        return {
+            "failed": failed,
+            "units": acoustic.inventory.names,
+            "words": timed(words),
+            "phones": timed(phones),
+            "confidences": sums / lengths,
+            "clip_confidences": np.bincount(words[:, 0], sums, len(clips)) / np.maximum(spoken, 1),
+        }
+
+    def _schedule(self) -> list[Step]:
+        return aligner_schedule(self.settings)
+
+    def _reach(self, width: int) -> int:
+        return 0
+
+
+def _restored(expected: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """When what each frame begins starts, and when what it closes ends, with digital silence put back.
+
+    A boundary at such a silence stays on its edges.
+    """
+    boundaries = np.arange(len(expected))
+    gaps = np.append(np.diff(times, prepend=times[0]) > 1, False)
+    expected = np.where(gaps, boundaries, expected)
+    after = np.clip(np.floor(expected[:-1]).astype(int), 0, len(times) - 1)
+    before = np.clip(np.ceil(expected[1:]).astype(int) - 1, 0, len(times) - 1)
+    return expected[:-1] + times[after] - after, expected[1:] + times[before] - before

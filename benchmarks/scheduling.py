@@ -13,7 +13,7 @@ from speechgrid_coordinator.grid import Finished, Options, run_plans
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.kinds.drill import Drill
 from speechgrid_shared.store import Store
-from tests.grid.rig import Rig, wave
+from tests.grid.rig import Rig, family, wave
 
 EMPTY_JOBS = 5000
 
@@ -98,6 +98,22 @@ def our_rate(rig: Rig) -> float:
     rig.worker(url, 2)
     run(rig.folder, sleepers(100, 0, "warm-up"), url)
     return EMPTY_JOBS / run(rig.folder, sleepers(EMPTY_JOBS, 0), url).seconds
+
+
+def message_costs(rig: Rig, count: int = 1000) -> tuple[float, float]:
+    """CPU seconds for each empty job: the coordinator's, and those of Redis and a worker together."""
+    server, url = rig.redis()
+    worker = rig.worker(url, 2)
+    run(rig.folder, sleepers(20, 0, "warm-up"), url)
+    jobs, others = sleepers(count, 0), [*family(server), *family(worker)]
+
+    def spent() -> tuple[float, float]:
+        return time.process_time(), sum(sum(process.cpu_times()[:2]) for process in others)
+
+    before = spent()
+    run(rig.folder, jobs, url)
+    after = spent()
+    return (after[0] - before[0]) / count, (after[1] - before[1]) / count
 
 
 def on_a_rig(measure: Any, *arguments: str) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.simulation import simulate
+from benchmarks.simulation import Cluster, simulate
 from speechgrid_coordinator.grid import Options, check, dry_run, run_plans
 from speechgrid_coordinator.grid.graph import Node
 from speechgrid_coordinator.grid.progress import Progress
@@ -160,4 +160,6 @@ def test_tallies_of_one_label_add_up_in_one_row():
 
 def test_the_scheduler_runs_on_a_simulated_clock():
     shards = [drill(number, seconds=1000) for number in range(512)]
-    assert simulate(wave(drill(0, *shards, seconds=500)), slots=256).seconds == pytest.approx(2500, abs=100)
+    assert simulate(
+        wave(drill(0, *shards, seconds=500)), Cluster(slots=256, cores=1)
+    ).working == pytest.approx(2500, abs=100)

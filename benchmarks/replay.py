@@ -1,0 +1,93 @@
+"""A traced run again on a simulated cluster, on its own corpus or on one that is several times as large."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+from statistics import mean
+from typing import Any
+from unittest.mock import patch
+
+import msgspec
+
+from benchmarks.simulation import Cluster, Simulated, simulate
+from benchmarks.tracing import Traced, read_trace, repeatable_keys
+from speechgrid_coordinator.cuts.cut_set import CutSet, Shard
+from speechgrid_coordinator.cuts.scanning import Scanner
+from speechgrid_coordinator.experiment_file import load
+from speechgrid_coordinator.submit import plans
+from speechgrid_shared.jobs import Input, Job
+from speechgrid_shared.store import Store
+
+SUMS = ("combine", "update")
+
+
+def replay(folder: Path, cluster: Cluster, times: float = 1) -> Simulated:
+    """`folder` is that of `experiments.submit_in`."""
+    store, scan = _LargerStore(folder / ".speechgrid", times), Scanner.scan
+
+    def larger_scan(*arguments: Any) -> Any:
+        corpora = yield from scan(*arguments)
+        return {name: _larger(corpus, times) for name, corpus in corpora.items()}
+
+    with repeatable_keys(), patch.object(Scanner, "scan", larger_scan):
+        timing = _Timing(read_trace(folder / "trace.jsonl"), times)
+        return simulate(plans(load(folder / "experiments.yaml"), store), cluster, timing.seconds_of)
+
+
+class _Timing:
+    """A larger corpus has more jobs of the same size. Only its planning jobs grow, in proportion."""
+
+    def __init__(self, traced: Mapping[str, Traced], times: float):
+        self._traced, self._times = traced, times
+        self._alike = defaultdict(list)
+        for job in traced.values():
+            self._alike[_likeness(job)].append(job)
+        self._turns = {likeness: cycle(jobs) for likeness, jobs in self._alike.items()}
+
+    def seconds_of(self, job: Any) -> float:
+        if job.key in self._traced:
+            return self._traced[job.key].seconds * (self._times if job.params.planning else 1)
+        if job.kind not in SUMS:
+            return next(self._turns[_likeness(job)]).seconds
+        combining = self._alike["combine", job.label]
+        each_term = sum(own.seconds for own in combining) / sum(len(own.inputs) for own in combining)
+        if job.kind == "combine":
+            return each_term * len(job.inputs)
+        updating = self._alike["update", job.label]
+        return mean(own.seconds + each_term * max(0, len(job.inputs) - len(own.inputs)) for own in updating)
+
+
+def _likeness(job: Job | Traced) -> tuple[str, str]:
+    """A label names the model and the pass."""
+    return job.kind, job.label.partition(", shard ")[0]
+
+
+def _larger(corpus: CutSet, times: float) -> CutSet:
+    """Its shards again, under other keys and speakers' names. What is split is still the real corpus."""
+    shards = list(corpus.shards)
+    for place in range(len(shards), round(times * len(shards))):
+        copy, original = divmod(place, len(corpus.shards))
+        cuts, audio, summary = shards[original]
+        speakers = {f"{name}/{copy}": seconds for name, seconds in summary.speakers.items()}
+        shards.append(
+            Shard(Input(f"{cuts.key}/{copy}"), audio, msgspec.structs.replace(summary, speakers=speakers))
+        )
+    larger = replace(corpus, shards=shards)
+    vars(larger)["bundle"] = corpus.bundle
+    return larger
+
+
+class _LargerStore(Store):
+    """Its splits have more to train on, and the jobs that never ran have nothing to say."""
+
+    def __init__(self, folder: Path, times: float):
+        super().__init__(str(folder))
+        self._times = times
+
+    def summary(self, key: str) -> Mapping[str, Any]:
+        summary = super().summary(key) if self._times == 1 or self.has(key) else {}
+        for fold in summary.get("folds", ()):
+            fold["train_seconds"] *= self._times
+        return summary

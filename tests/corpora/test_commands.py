@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 import shutil
 import subprocess
 import unicodedata
@@ -63,12 +64,18 @@ def accuracy(results):
         return next(float(row["accuracy"]) for row in csv.DictReader(table) if row["fold"] == "all")
 
 
+def word_error_rate(results):
+    with (results / "word-error-rate" / "table.csv").open(encoding="utf-8-sig") as table:
+        return float(next(csv.DictReader(table))["wer"])
+
+
 def test_what_init_writes_for_running_speech_runs_as_it_is(coordinator, demo_corpus, tmp_path):
     for voice in ("f1", "m1", "m2"):
         shutil.copytree(demo_corpus / voice, tmp_path / "my voices" / voice)
     coordinator("init", "my voices")
     assert "Top Four" in coordinator("submit", "experiments.yaml", "--workers", "1").stdout
     assert accuracy(tmp_path / "results") > 0.6
+    assert word_error_rate(tmp_path / "results") < 0.5
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
@@ -82,7 +89,9 @@ def test_polish_transcripts_are_aligned_and_recognised_with_the_users_dictionary
             speak = ["espeak-ng", "-v", f"pl+{voice}", "-s", str(130 + 5 * take), sentence]
             subprocess.run([*speak, "-w", folder.place(f"{voice}/{take}.wav")], check=True)
             folder.text(f"{voice}/{take}.txt", unicodedata.normalize("NFD", sentence))
-    assert "give --dictionary" in coordinator("init", folder.root, status=2).stderr
+    coordinator("init", folder.root, "--file", "letters.yaml")
+    assert list(load(tmp_path / "letters.yaml").experiments) == ["word-error-rate"]
+    assert "give --dictionary" in (tmp_path / "letters.yaml").read_text()
     words = folder.text("słownik.txt", "".join(f"{word.upper()}\t{way}\n" for word, way in POLISH.items()))
     coordinator("init", folder.root, "--dictionary", words)
     coordinator("submit", "experiments.yaml", "--workers", "1")
@@ -112,3 +121,17 @@ def test_the_block_that_init_leaves_commented_passes_a_dry_run(
             "e.yaml", head + (mark + block).replace("  # ", "  ").replace("  words held", "  # words held")
         )
         coordinator("submit", file, "--dry-run", "--only", "training-data")
+
+
+@pytest.mark.parametrize(("recordings", "field"), [(20, "recording"), (4, None)])
+def test_one_speaker_is_split_by_recording_or_left_to_a_pretrained_model(
+    demo_corpus, folder, recordings, field
+):
+    for file in sorted((demo_corpus / "target").iterdir())[: 2 * recordings]:
+        folder.place(f"target/{file.name}").symlink_to(file)
+    text = starter_file(look_over(path=folder.root), folder.root)
+    uncommented = re.sub(r"# (?=whisper:|word-error-rate:|  )", "", text)
+    settings = load(folder.text("e.yaml", uncommented)).experiments["word-error-rate"].settings
+    assert list(settings.systems) == (["phone-hmm", "whisper"] if field else ["whisper"])
+    assert list(settings.test.include) == ([field] if field else [])
+    assert not field or settings.train.exclude == settings.test.include

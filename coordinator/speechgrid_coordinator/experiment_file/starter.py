@@ -5,13 +5,13 @@ import math
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from speechgrid_coordinator.corpora.loading import refuse_bad
 from speechgrid_coordinator.corpora.overview import Overview
-from speechgrid_coordinator.corpora.selection import field_names
+from speechgrid_coordinator.corpora.selection import field_names, field_value
 from speechgrid_coordinator.systems.aligner import LEAST_SPEECH
 from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut
 from speechgrid_shared.errors import InputError
@@ -21,16 +21,29 @@ MIXTURES = (1, 2, 5, 15, 25, 35)
 WORDS_A_GAUSSIAN = 10  # a mixture count is tried only if each task has this many words for each
 LEAST_TARGET = 120.0  # seconds of one speaker, to adapt on some and test on the rest
 LEAST_PHONES = 4  # in a word that the training-data study tests
+ROLES = ("train", "dev", "test")
+HELD_OUT_EVERY, MOST_HELD_OUT = 5, 40  # speakers or recordings that a transcription experiment tests
+LEAST_RECORDINGS = 5  # to train on some, and choose the language model's weight on the others
+WHISPER = "whisper: {model: openai/whisper-tiny}  # a download, which needs the extra `pretrained`"
 
 
 def starter_file(overview: Overview, folder: Path) -> str:
     """`folder` is where the file will lie."""
     name = re.sub(r"[\W_]+", "-", overview.settings.path.stem.lower()).strip("-") or "corpus"
-    _check_usable(overview, name)
+    _check_size(overview, name)
     isolated = overview.words.total() < 1.2 * len(overview.survey.utterances)
-    studies = [_recognition(overview, name, isolated)]
-    if not isolated and _frequent(overview) >= 6:  # four for a task, and two as its gibberish
-        studies.insert(0, _gibberish(overview, name))
+    division = None if isolated else _division(overview.survey.utterances)
+    studies = [_transcription(name, division)] if division else []
+    if obstacle := _obstacle_to_aligning(overview):
+        if not division:
+            raise InputError(obstacle, overview.settings.path)
+        studies.append(iter([f"  # To study its words one by one, the corpus {obstacle}."]))
+    else:
+        if not isolated and _frequent(overview) >= 6:  # four for a task, and two as its gibberish
+            studies.append(_gibberish(overview, name))
+        studies.append(_recognition(overview, name, isolated))
+    if not isolated and not division:
+        studies.append(_pretrained_alone(name))
     lines = [
         "# Run this with `coordinator submit`. Paths are relative to this file.",
         "corpora:",
@@ -43,20 +56,25 @@ def starter_file(overview: Overview, folder: Path) -> str:
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _check_usable(overview: Overview, name: str) -> None:
+def _check_size(overview: Overview, name: str) -> None:
     utterances, path = overview.survey.utterances, overview.settings.path
     if not utterances:
         refuse_bad(name, overview.settings, overview.survey.problems, usable=0)
     if len(utterances) < 3 or len(overview.words) < 2:
         raise InputError("is too small for a study, which needs three recordings and two words", path)
-    untimed = [each for each in utterances if each.needs_aligning]
+
+
+def _obstacle_to_aligning(overview: Overview) -> str:
+    """Empty if the words' places are known, or can be found."""
+    utterances = overview.survey.utterances
+    untimed = any(each.needs_aligning for each in utterances)
     if untimed and _mostly_unknown(overview):
-        examples = ", ".join(word for word, _ in overview.missing.most_common(3))
-        problem = f"needs aligning, but most of its words have no pronunciation ({examples})"
-        raise InputError(f"{problem}; give --dictionary", path)
+        examples = ", ".join(_quoted(word) for word, _ in overview.missing.most_common(3))
+        return f"needs aligning, but most of its words have no pronunciation ({examples}); give --dictionary"
     if untimed and (seconds := _alignable_seconds(utterances)) < LEAST_SPEECH:
         problem = f"needs aligning, but {seconds:.0f} s of speech is too little to train an aligner"
-        raise InputError(f"{problem}; `coordinator align --train-on OTHER_CORPUS` learns from more", path)
+        return f"{problem}; `coordinator align --train-on OTHER_CORPUS` learns from more"
+    return ""
 
 
 def _mostly_unknown(overview: Overview) -> bool:
@@ -93,9 +111,8 @@ def _corpus(overview: Overview, name: str, folder: Path) -> Iterator[str]:
         if path := getattr(settings, key):
             yield f"    {key}: {_relative(path, folder)}"
     if settings.pattern:
-        yield (
-            f"    pattern: {_quoted(settings.pattern)}" + "  # a guess from the file names" * overview.guessed
-        )
+        remark = "  # a guess from the file names" if overview.guessed else ""
+        yield f"    pattern: {_quoted(settings.pattern)}{remark}"
     if settings.layout:
         yield f"    layout: {settings.layout}"
     if settings.encoding != "utf-8":
@@ -105,6 +122,49 @@ def _corpus(overview: Overview, name: str, folder: Path) -> Iterator[str]:
     if found.problems:
         yield f"    skip_bad: true  # leaves out {len(found.problems):,}, which `coordinator inspect` lists"
     yield f"    # `include` and `exclude` can filter on {', '.join(field_names(found.utterances))}."
+
+
+def _division(utterances: Sequence[Cut]) -> dict[str, str] | None:
+    """The filter of each role in a transcription experiment. None if too little would be left to train on."""
+    if any(each.seconds > LONGEST_ALIGNED for each in utterances):
+        return None
+    for field in ("part", "split"):
+        parts = {role: [each for each in utterances if each.fields.get(field) == role] for role in ROLES}
+        if parts["test"] and _can_train(parts["train"], [*parts["dev"], *parts["test"]]):
+            return {role: f"include: {{{field}: {role}}}" for role in ROLES if parts[role]}
+    for field in ("speaker", "recording"):
+        values = sorted({str(field_value(each, field)) for each in utterances})
+        tested = values[:: -max(HELD_OUT_EVERY, math.ceil(len(values) / MOST_HELD_OUT))][::-1]
+        test = [each for each in utterances if field_value(each, field) in tested]
+        if _can_train([each for each in utterances if field_value(each, field) not in tested], test):
+            listed = f"{{{field}: [{', '.join(map(_quoted, tested))}]}}"
+            return {"train": f"exclude: {listed}", "test": f"include: {listed}"}
+    return None
+
+
+def _can_train(train: Iterable[Cut], held_out: Iterable[Cut]) -> bool:
+    sounds = {each.sound for each in held_out}
+    own = {each.sound: each for each in train if each.sound not in sounds}
+    return len(own) >= LEAST_RECORDINGS and _alignable_seconds(own.values()) >= LEAST_SPEECH
+
+
+def _transcription(name: str, division: Mapping[str, str]) -> Iterator[str]:
+    yield "  # What is the word error rate of a recogniser that is trained here?"
+    yield "  word-error-rate:"
+    yield "    kind: transcription"
+    yield from (f"    {role}: {{corpus: {name}, {chosen}}}" for role, chosen in division.items())
+    yield "    systems:  # another recogniser's output joins them as NAME: {hypotheses: FILE}"
+    yield "      phone-hmm: {recogniser: phone-hmm}  # with a trigram of the training transcripts"
+    yield f"      # {WHISPER}"
+
+
+def _pretrained_alone(name: str) -> Iterator[str]:
+    yield "  # What is the word error rate of a pretrained model?"
+    yield "  # word-error-rate:"
+    yield "  #   kind: transcription"
+    yield f"  #   test: {name}"
+    yield "  #   systems:"
+    yield f"  #     {WHISPER}"
 
 
 def _gibberish(overview: Overview, name: str) -> Iterator[str]:
@@ -121,7 +181,7 @@ def _gibberish(overview: Overview, name: str) -> Iterator[str]:
         if overview.missing.keys() & words:  # the states cannot be counted from the phones
             listed = f"{{words: {listed}, states: {3 * len(set(''.join(words)))}}}"
         yield f"      {title}: {listed}"
-    yield f"    mixtures: {[count for count in MIXTURES if count <= max(most, 1)][-4:]}  # Gaussians a state"
+    yield f"    mixtures: {[count for count in MIXTURES if count <= max(most, 1)][-4:]}  # Gaussians per state"
 
 
 def _recognition(overview: Overview, name: str, isolated: bool) -> Iterator[str]:

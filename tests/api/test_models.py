@@ -28,6 +28,7 @@ from speechgrid_coordinator.models.file import read_model, write_model
 from speechgrid_coordinator.models.stored import latest_source
 from speechgrid_coordinator.report.record import ExperimentRecord, RunRecord
 from speechgrid_shared.store import Store
+from tests.api.clips import clips_of
 from tests.studies.in_process import finish
 
 WORDS = ["and", "garden", "the"]
@@ -95,13 +96,6 @@ def made(demo_corpus, tmp_path_factory):
     }
     shutil.rmtree(home)
     return SimpleNamespace(folder=away, words=words, errors=errors, whole=whole)
-
-
-def clips_of(words, demo_corpus):
-    files = {
-        name: soundfile.read(next(demo_corpus.glob(f"*/{name}.ogg")))[0] for name in set(words.recording)
-    }
-    return [files[w.recording][round(w.start * 16000) : round(w.end * 16000)] for w in words.itertuples()]
 
 
 @pytest.fixture(scope="module")

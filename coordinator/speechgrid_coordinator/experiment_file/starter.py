@@ -181,7 +181,8 @@ def _gibberish(overview: Overview, name: str) -> Iterator[str]:
         if overview.missing.keys() & words:  # the states cannot be counted from the phones
             listed = f"{{words: {listed}, states: {3 * len(set(''.join(words)))}}}"
         yield f"      {title}: {listed}"
-    yield f"    mixtures: {[count for count in MIXTURES if count <= max(most, 1)][-4:]}  # Gaussians per state"
+    mixtures = [count for count in MIXTURES if count <= max(most, 1)][-4:]
+    yield f"    mixtures: {mixtures}  # Gaussians per state"
 
 
 def _recognition(overview: Overview, name: str, isolated: bool) -> Iterator[str]:

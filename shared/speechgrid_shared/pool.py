@@ -37,6 +37,14 @@ class Running:
     dropped: str = ""  # why, once it has been
 
 
+def start_fork_server() -> None:
+    """It imports the handlers while the caller goes on, so the sooner the better."""
+    if sys.platform == "linux":
+        multiprocessing.set_forkserver_preload(["speechgrid_worker.preload"])
+        with _without_the_callers_code():
+            multiprocessing.forkserver.ensure_running()
+
+
 class Pool:
     def __init__(self, machine: Machine, *, preload: bool = True):
         """With `preload`, a fork server starts to import the handlers now, once for all slots."""
@@ -47,9 +55,7 @@ class Pool:
         self._line, self._room = threading.Lock(), threading.Condition()
         self.running: list[Running] = []
         if self._method == "forkserver":
-            multiprocessing.set_forkserver_preload(["speechgrid_worker.preload"])
-            with _without_the_callers_code():
-                multiprocessing.forkserver.ensure_running()
+            start_fork_server()
 
     def wait_for_imports(self) -> None:
         with _without_the_callers_code():

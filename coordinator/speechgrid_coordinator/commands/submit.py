@@ -41,6 +41,11 @@ def submit(
 
     Finished jobs are kept in the store, so submitting again resumes.
     """
+    if not (broker or dry_run or detach):
+        from speechgrid_shared.pool import start_fork_server
+
+        start_fork_server()
+
     from speechgrid_coordinator.experiment_file import load
 
     checked = load(file, only or ())

@@ -21,7 +21,8 @@ from speechgrid_shared.kinds.pretrained import ModelName
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import EVERYTHING, Subset
 
-SET_SECONDS = 600.0
+# Each set costs a pass one model and its statistics, which grow with the corpus. So sets grow too.
+SET_SECONDS, LONGEST_SET, SETS = 600.0, 1350.0, 48
 EMBEDDING_REAL_TIME_FACTOR = 0.04
 
 
@@ -58,9 +59,18 @@ def front_end_of(features: Features) -> FrontEnd:
 class Frames:
     """The features of a corpus's words, sentences or utterances. Only the shards that a job needs are run."""
 
-    def __init__(self, corpus: CutSet, features: Features, unit: Unit, effects: Effects = CLEAN):
+    def __init__(
+        self,
+        corpus: CutSet,
+        features: Features,
+        unit: Unit,
+        effects: Effects = CLEAN,
+        words: Iterable[str] | None = None,
+    ):
+        """If the unit is words, `words` may name the only ones that will be asked for."""
         self.corpus, self.features, self.front_end = corpus, features, front_end_of(features)
         self.unit, self.effects = unit, effects
+        self._words = None if words is None else tuple(sorted(set(words)))
         self.projection: Job | None = None  # onto principal components, which wide frames need
         if corpus.isolated:
             unit = "words"  # all units are then the same cuts, and share their jobs
@@ -87,7 +97,8 @@ class Frames:
 
     @cached_property
     def sets(self) -> Sequence[list[int]]:
-        return speaker_sets(self.corpus.seconds_by_shard, SET_SECONDS)
+        least = max(SET_SECONDS, min(self.corpus.seconds / SETS, LONGEST_SET))
+        return speaker_sets(self.corpus.seconds_by_shard, least)
 
     @cached_property
     def bundle(self) -> Job:
@@ -97,7 +108,9 @@ class Frames:
         features, seconds = self.features, shard.summary.seconds
         label = f"{features.kind} of {self.corpus.name}, shard {number}"
         if not isinstance(features, EmbeddingFeatures):
-            extract = ExtractFeatures(shard.cuts, shard.audio, unit, self.front_end, self.effects)
+            extract = ExtractFeatures(
+                shard.cuts, shard.audio, unit, self.front_end, self.effects, self._words
+            )
             return Job(extract, label=label, cost=seconds / 1000)
         assert features.layer is not None
         embed = Embed(

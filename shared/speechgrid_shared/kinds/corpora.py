@@ -38,14 +38,15 @@ class ListCorpus(_Local, frozen=True):
 
 
 class ScanPart(_Local, frozen=True):
-    """Read one part's labels and audio into shards of cuts."""
+    """Read one part's labels and audio into shards of cuts. A change to a reader raises the version."""
 
     kind = "scan"
     version = 1
     handler = "speechgrid_coordinator.cuts.scan_jobs:scan_part"
+    libraries = ("speechgrid", "soundfile", "av")
 
     part: Input
-    nonce: str
+    stamp: str  # of its files, or a nonce
 
 
 class SettleCorpus(_Local, frozen=True):

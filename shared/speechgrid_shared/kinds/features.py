@@ -23,6 +23,7 @@ class ExtractFeatures(Params, frozen=True):
     unit: Unit
     front_end: FrontEnd
     effects: Effects = CLEAN
+    words: tuple[str, ...] | None = None  # if the unit is words, only these are wanted
 
     def needs(self) -> Needs:
         return Needs(packages=plugins.packages("features", self.front_end.kind))

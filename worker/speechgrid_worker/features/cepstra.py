@@ -43,29 +43,32 @@ def _liftered_cosines(bands: int, count: int) -> np.ndarray:
     return matrix
 
 
-def with_deltas(statics: np.ndarray, orders: int, energy: np.ndarray | None = None) -> np.ndarray:
+def with_deltas(
+    statics: np.ndarray, orders: int, energy: np.ndarray | None = None, bounds: np.ndarray | None = None
+) -> np.ndarray:
     """Append slopes fitted over five frames, then slopes of those, and so on.
 
     The ends repeat. Digital silence is an end too, so padding leaves the slopes of the sound as they were.
+    `bounds` are the edges of several sequences.
     """
-    kinds = frame_kinds(statics, log_energy(statics, energy), np.array([0, len(statics)]))
-    if not kinds.any():
-        return _with_deltas(statics, orders)
-    runs = np.split(statics, np.flatnonzero(np.diff(kinds)) + 1)
-    return np.concatenate([_with_deltas(run, orders) for run in runs])
+    bounds = np.array([0, len(statics)]) if bounds is None else bounds
+    kinds = frame_kinds(statics, log_energy(statics, energy), bounds)
+    return _with_deltas(statics, orders, np.union1d(bounds, np.flatnonzero(np.diff(kinds)) + 1))
 
 
 @kernel
-def _with_deltas(statics: np.ndarray, orders: int) -> np.ndarray:
+def _with_deltas(statics: np.ndarray, orders: int, bounds: np.ndarray) -> np.ndarray:
     count, width = statics.shape
     out = np.empty((count, width * (orders + 1)), np.float32)
     for t in range(count):
         for d in range(width):
             out[t, d] = statics[t, d]
     for source in range(0, width * orders, width):
-        for t in range(count):
-            before, after = out[max(t - 1, 0)], out[min(t + 1, count - 1)]
-            earlier, later = out[max(t - 2, 0)], out[min(t + 2, count - 1)]
-            for d in range(source, source + width):
-                out[t, d + width] = (after[d] - before[d] + 2 * (later[d] - earlier[d])) / 10
+        for run in range(len(bounds) - 1):
+            first, last = bounds[run], bounds[run + 1] - 1
+            for t in range(first, last + 1):
+                before, after = out[max(t - 1, first)], out[min(t + 1, last)]
+                earlier, later = out[max(t - 2, first)], out[min(t + 2, last)]
+                for d in range(source, source + width):
+                    out[t, d + width] = (after[d] - before[d] + 2 * (later[d] - earlier[d])) / 10
     return out

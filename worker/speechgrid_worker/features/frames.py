@@ -7,7 +7,6 @@ from speechgrid_shared.errors import InputError
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_worker.features.cepstra import with_deltas
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.models.sequences import Sequences
 
 
 def static_frames(samples: np.ndarray, front_end: FrontEnd) -> np.ndarray:
@@ -20,10 +19,5 @@ def static_frames(samples: np.ndarray, front_end: FrontEnd) -> np.ndarray:
 def clips_with_deltas(clips: Clips, orders: int) -> Clips:
     if not orders:
         return clips
-    energies = (
-        Sequences(clips.energy, clips.sequences.bounds) if clips.energy is not None else [None] * len(clips)
-    )
-    pairs = zip(clips.sequences, energies, strict=True)
-    return clips.with_frames(
-        np.concatenate([with_deltas(statics, orders, energy) for statics, energy in pairs])
-    )
+    frames, bounds = clips.sequences.frames, clips.sequences.bounds
+    return clips.with_frames(with_deltas(frames, orders, clips.energy, bounds))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from speechgrid_shared.cut_table import as_table, cuts_of, joined
+from speechgrid_shared.cut_table import PHONES, as_table, cuts_of, joined
 from speechgrid_shared.cuts import Cut, Unit
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.kinds.features import Embed, ExtractFeatures, Gather, SliceFrames, Speech
@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 
 
 def extract(job: ExtractFeatures, store: Store) -> Result:
-    utterances = list(cuts_of(store.table(job.cuts.key), store.audio_files(job.audio)))
-    parts = [utterance.divided(job.unit) for utterance in utterances]
+    utterances = list(cuts_of(store.table(job.cuts.key, without=PHONES), store.audio_files(job.audio)))
+    wanted = None if job.words is None else set(job.words)
+    parts = [utterance.divided(job.unit, wanted) for utterance in utterances]
     cuts = [cut for own in parts for cut in own]
     if not cuts:
         return _shard({}, cuts, job.unit, job.front_end)
@@ -91,7 +92,7 @@ def _shard(arrays: Arrays, cuts: Sequence[Cut], unit: Unit, front_end: FrontEnd,
     summary = {"cuts": len(cuts), "unit": unit, "deltas": front_end.deltas, "front_end": front_end, **more}
     if not cuts:
         return Result(summary=summary)
-    return Result(arrays, as_table([replace(cut, text="") for cut in cuts]), summary)
+    return Result(arrays, as_table([replace(cut, text="") if cut.text else cut for cut in cuts]), summary)
 
 
 def gather(job: Gather, store: Store) -> Result:

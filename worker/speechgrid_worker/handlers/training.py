@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from speechgrid_shared.bundles import groups_in
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.kinds.features import Speech
@@ -13,6 +15,7 @@ from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.systems.passes import train_in_passes
 
 STATISTICS, STATE = "statistics/", "state/"  # before the names of an accumulating job's arrays
+HALVED, LARGE_BYTES = "halved/", 4e6
 HELD_BYTES = 300e6  # of frames that stay in memory between passes; the other sets are read again
 NOTHING_TO_LEARN = "there is no speech to train on"
 
@@ -46,11 +49,11 @@ def accumulate(job: Accumulate, store: Store) -> Result:
     before = _part(store.arrays(job.before.key), STATE) if job.before else {}
     system, model = load_system(job.system, store), load_arrays(job.model, store)
     statistics, state = system.accumulate(job.number, model, clips, before)
-    return Result({**_named(statistics, STATISTICS), **_named(state, STATE)})
+    return Result({**_named(_halved(statistics), STATISTICS), **_named(state, STATE)})
 
 
 def combine(job: Combine, store: Store) -> Result:
-    return Result(_named(_combined(job, store), STATISTICS))
+    return Result(_named(_halved(_combined(job, store)), STATISTICS))
 
 
 def update(job: Update, store: Store) -> Result:
@@ -71,7 +74,24 @@ def _combined(job: Combine | Update, store: Store) -> Arrays:
     parts = [arrays for source in job.statistics if len(arrays := store.arrays(source.key))]
     if not parts:
         return {}
-    return load_system(job.system, store).combine(job.number, (_part(part, STATISTICS) for part in parts))
+    return load_system(job.system, store).combine(job.number, (_widened(part) for part in parts))
+
+
+def _halved(statistics: Arrays) -> Arrays:
+    """Large sums are stored in single precision, like the frames that they are of, and added in double."""
+    halved = {}
+    for name, values in statistics.items():
+        sums = np.asarray(values)
+        large = sums.dtype == float and sums.nbytes > LARGE_BYTES
+        halved |= {HALVED + name: sums.astype(np.float32)} if large else {name: sums}
+    return halved
+
+
+def _widened(result: Arrays) -> Arrays:
+    return {
+        name.removeprefix(HALVED): sums.astype(float) if name.startswith(HALVED) else sums
+        for name, sums in _part(result, STATISTICS).items()
+    }
 
 
 def _named(arrays: Arrays, prefix: str) -> Arrays:

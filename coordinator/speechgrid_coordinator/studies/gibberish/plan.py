@@ -69,7 +69,8 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
         (corpus,) = yield from with_word_timings([corpus], settings.dictionary, store)
         trials = yield from _trials(settings, tasks, rule, corpus, store)
 
-    frames = cache(lambda effects: Frames(corpus, features, "words", effects))
+    vocabulary = [word for task in tasks for word in (*task.words, *task.gibberish)]
+    frames = cache(lambda effects: Frames(corpus, features, "words", effects, vocabulary))
     cells, jobs, models = [], [], {}
     for point, trial in product(conditions, trials):
         for training in trial.trainings:

@@ -16,7 +16,9 @@ TAKES = 20  # which fill a shard for each speaker
 
 def planning_seconds(recogniser: str, speakers: int) -> float:
     split = "leave-one-speaker-out"
-    settings = Recognition.model_validate({"corpus": "c", "split": split, "recogniser": recogniser})
+    settings = Recognition.model_validate(
+        {"kind": "recognition", "corpus": "c", "split": split, "recogniser": recogniser}
+    )
     cuts = [utterance(f"s{speaker}", take, WORDS) for speaker in range(speakers) for take in range(TAKES)]
     with TemporaryDirectory() as folder:
         store = Store(folder)

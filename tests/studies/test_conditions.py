@@ -66,7 +66,9 @@ def test_a_room_decays_as_asked_and_shifts_no_word(speech, decay):
 
 
 @pytest.mark.parametrize("rate", [8000, 16000])
-@pytest.mark.parametrize("codec", [Codec("telephone"), Codec("gsm"), Codec("opus"), Codec("mp3", 16000)], ids=repr)
+@pytest.mark.parametrize(
+    "codec", [Codec("telephone"), Codec("gsm"), Codec("opus"), Codec("mp3", 16000)], ids=repr
+)
 def test_a_codec_changes_the_sound_but_not_its_time(speech, codec, rate):
     samples = speech[: 3 * rate]
     coded = transcoded(samples, rate, codec)
@@ -111,14 +113,19 @@ def test_a_condition_tests_the_same_words_worse_and_trains_nothing_again(demo_co
     if kind == "gibberish":
         tested = clean.role == "test"
         assert bad.score[tested].mean() < clean.score[tested].mean()
-        np.testing.assert_allclose(bad.score[clean.role == "train"], clean.score[clean.role == "train"], rtol=1e-5)
+        np.testing.assert_allclose(
+            bad.score[clean.role == "train"], clean.score[clean.role == "train"], rtol=1e-5
+        )
     else:
         assert bad["rank"].mean() > clean["rank"].mean()
 
 
 def test_training_with_noise_uses_other_clips(demo_corpus, store, hum):
     study = {"kind": "recognition", **STUDIES["recognition"], "recogniser": "dtw"}
-    study["conditions"] = {"hum": {"noise": hum, "snr": 5, "train": True}, "talk": {"noise": "babble", "snr": 5}}
+    study["conditions"] = {
+        "hum": {"noise": hum, "snr": 5, "train": True},
+        "talk": {"noise": "babble", "snr": 5},
+    }
     _, jobs = run_study(study, store, c={"path": demo_corpus, "include": SPEAKERS})
     clips = {
         job.params.effects.side: set(store.audio_files(effect.clips.audio))
@@ -140,9 +147,16 @@ def test_sweeps_and_groups_reach_the_tables(coordinator, demo_corpus, tmp_path):
         "train_size": {"speakers": [1, 3], "draws": 2},
         "by": "sex",
     }
-    common = {"kind": "gibberish", **STUDIES["gibberish"], "train_size": {"speakers": [1, 2]}, "seeds": [0, 1]}
+    common = {
+        "kind": "gibberish",
+        **STUDIES["gibberish"],
+        "train_size": {"speakers": [1, 2]},
+        "seeds": [0, 1],
+    }
     corpora = {"c": {"path": str(demo_corpus), "include": SPEAKERS}}
-    (tmp_path / "e.yaml").write_text(json.dumps({"corpora": corpora, "experiments": {"w": words, "g": common}}))
+    (tmp_path / "e.yaml").write_text(
+        json.dumps({"corpora": corpora, "experiments": {"w": words, "g": common}})
+    )
     coordinator("submit", "e.yaml")
     table = pd.read_csv(tmp_path / "results/w/table.csv").query("fold == 'all'").fillna({"snr": 99})
     accuracy = table.set_index(["snr", "train_speakers"]).accuracy

@@ -67,7 +67,11 @@ def test_adaptation_words_are_neither_tested_nor_trained_on(store):
 
 
 def test_sentences_without_a_tested_word_train_unless_their_speaker_is_tested(store):
-    cuts = [utterance(f"s{s}", take, SENTENCE if take == 0 else ("of", "a")) for s in range(3) for take in range(4)]
+    cuts = [
+        utterance(f"s{s}", take, SENTENCE if take == 0 else ("of", "a"))
+        for s in range(3)
+        for take in range(4)
+    ]
     (fold,) = folds_of(cuts, Chosen({"speaker": ["s0"]}), store)
     assert [cut.id for cut in on(fold, "train", cuts, store, "sentences")] == [cut.id for cut in cuts[4:]]
 
@@ -100,7 +104,8 @@ def test_the_same_audio_is_never_on_two_sides(tmp_path_factory, sounds, rule):
         return
     for fold in folds:
         train, dev, test = (
-            {(cut.sound, cut.start) for cut in on(fold, role, cuts, store)} for role in ("train", "dev", "test")
+            {(cut.sound, cut.start) for cut in on(fold, role, cuts, store)}
+            for role in ("train", "dev", "test")
         )
         assert not (train & test or train & dev or dev & test)
 
@@ -153,7 +158,9 @@ def test_shards_and_sets_hold_every_cut_once_and_stay_small(lengths):
     shards = list(shards_of(cuts))
     seconds = dict(enumerate(map(seconds_by_speaker, shards)))
     sets = speaker_sets(seconds, 300)
-    assert sorted(cut.id for own in sets for at in own for cut in shards[at]) == sorted(cut.id for cut in cuts)
+    assert sorted(cut.id for own in sets for at in own for cut in shards[at]) == sorted(
+        cut.id for cut in cuts
+    )
     assert all(sum(cut.seconds for at in own for cut in shards[at]) < 2 * SPEAKER_SECONDS for own in sets)
 
 
@@ -165,7 +172,10 @@ def test_every_shard_of_a_long_speaker_has_all_the_words():
 
 
 def test_cuts_survive_their_table():
-    cuts = [replace(utterance("s0", 0, ("no", "007", "null")), channel=1, text="No: 007!"), utterance("s1", 1)]
+    cuts = [
+        replace(utterance("s0", 0, ("no", "007", "null")), channel=1, text="No: 007!"),
+        utterance("s1", 1),
+    ]
     cuts[0] = replace(cuts[0], phone_spans=cuts[0].word_spans, fields={"age": "06"})
     assert list(cuts_of(as_table(cuts), {cut.audio.digest: cut.audio for cut in cuts}, phones=True)) == cuts
 

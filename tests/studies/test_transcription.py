@@ -52,14 +52,20 @@ def test_a_ctm_of_whole_files_is_dealt_to_utterances_and_skips_what_is_left_out(
     corpus = cut_set(cuts, store)
     (tmp_path / "out.ctm").write_text("".join(f"s0-0 1 {at}.2 0.5 w{at}\n" for at in range(6)))
     shards = [(shard.cuts, shard.audio.key) for shard in corpus.shards]
-    (key,) = match_hypotheses(MatchHypotheses(str(tmp_path / "out.ctm"), "utf-8", shards, False, ""), store).keeps
+    (key,) = match_hypotheses(
+        MatchHypotheses(str(tmp_path / "out.ctm"), "utf-8", shards, False, ""), store
+    ).keeps
     assert texts_in(store.table(key)) == {"a": "w0 w1", "c": "w4 w5"}
 
 
 def test_a_pretrained_model_is_decoded_once_whatever_the_normaliser(demo_corpus, store):
     pytest.importorskip("onnxruntime", reason="needs the extra 'pretrained'")
     corpus = {"path": demo_corpus, "include": {"recording": ["f1_01"]}}
-    study = {"kind": "transcription", "test": "c", "systems": {"w": {"model": "openai/whisper-tiny", "language": "en"}}}
+    study = {
+        "kind": "transcription",
+        "test": "c",
+        "systems": {"w": {"model": "openai/whisper-tiny", "language": "en"}},
+    }
     runs = [run_study(study | {"normalise": name}, store, c=corpus) for name in ("basic", "none")]
     decodes = [[job.key for job in jobs if job.kind == "transcribe"] for _, jobs in runs]
     assert decodes[0] == decodes[1] != []

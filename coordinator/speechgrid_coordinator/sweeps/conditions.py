@@ -71,8 +71,8 @@ def condition_notes(conditions: Mapping[str, Sequence[Condition]]) -> list[str]:
     if not matched:
         return ["The conditions apply to the test speech alone; training is clean."] if conditions else []
     return [
-        f"Training speech is clean, except in {', '.join(matched)}. There it gets other noise clips and rooms "
-        "than the test speech, and its noise and volume are varied at random."
+        f"Training speech is clean, except in {', '.join(matched)}. There it gets other noise clips and "
+        "rooms than the test speech, and its noise and volume are varied at random."
     ]
 
 

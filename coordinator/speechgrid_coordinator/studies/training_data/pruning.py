@@ -53,7 +53,6 @@ def exhibits(overlap: pd.DataFrame, tests: Tests, context: Context) -> Iterator[
     ]
     if not scenarios:
         return
-    meanings = context.legend(versions[0] for versions in scenarios)
     shown = scenarios[:MOST_METHODS]
     others = f"These are the first {len(shown)} of {len(scenarios)} methods. " * (len(shown) < len(scenarios))
     yield Figure(
@@ -61,7 +60,7 @@ def exhibits(overlap: pd.DataFrame, tests: Tests, context: Context) -> Iterator[
         "Accuracy against the share of patterns kept",
         "What removing patterns costs in the scenario with the most speech. A rule is useful only where "
         f"it lies above random, whose 95% interval is the band. Accuracy is on {context.task}. "
-        f"{others}{meanings}",
+        f"{others}{context.legend(setup for versions in shown for setup in versions)}",
         partial(_curves, context.rows, shown),
         size_for(len(shown)),
     )
@@ -75,8 +74,8 @@ def exhibits(overlap: pd.DataFrame, tests: Tests, context: Context) -> Iterator[
             "Of the patterns that one formula removes or keeps, the share that another removes or keeps too, "
             "in %, from the least alike pair to the most. Unrelated choices would agree on the share "
             "removed, and on the share kept. Unused patterns took part in no winning hypothesis, so every "
-            f"formula draws the same lots among them. {meanings}",
-            ["Method", "Removed", "Unused", "Removed by both", "Kept by both"],
+            f"formula draws the same lots among them. {context.legend(each[0] for each in scenarios)}",
+            ["Method", "Removed (%)", "Unused (%)", "Removed by both (%)", "Kept by both (%)"],
             body,
             headline=False,
         )
@@ -115,7 +114,7 @@ def _sweep(versions: Sequence[Setup], tests: Tests, context: Context) -> Table:
         "pruning",
         f"Pruning, top-1: {model.scenario}, {model.method}",
         f"Of {context.task}, the share that come first, in %. Without pruning it is {entry(model).value}. "
-        f"{MARKS} {context.legend([model])} {context.intervals}",
+        f"{MARKS} {context.legend(swept)} {context.intervals}",
         ["Removed", *map(titled, rules)],
         body,
         headline=False,

@@ -26,6 +26,10 @@ PLACES = {"top5": "among the first five", "top1": "first"}
 TITLES = {"top5": "top-5", "top1": "top-1"}
 FORMULAE = {"(R-P)*U": r"(R-P)\cdot U", "R-P": "R-P", "U*R/P": r"U\cdot R/P", "R/P": "R/P"}
 RECONSTRUCTIONS = {"mwld": "the mwld decoder", "wavelet": "the wavelet front end"}
+RULES = {
+    NEGATIVE: "“Negative” takes no share: it removes the patterns with negative grades, however many.",
+    PROTOTYPES: "“Prototypes” learns new patterns in place of the old, and may keep fewer than asked.",
+}
 MOST_TARGETS_NAMED = 3
 MARKS = (
     "Marks are at p < 0.05 with Holm's correction: ↑ better and ↓ worse than unpruned, † better and ‡ worse "
@@ -64,6 +68,7 @@ class Context(NamedTuple):
             sentences.append(f"Of the target's own transcribed speech, {lengths}.")
         if not all(setup.support for setup in setups):
             sentences.append("“Only … (n)” is that speech alone, aligned by a model of n other speakers.")
+        sentences += [meaning for rule, meaning in RULES.items() if any(s.pruning == rule for s in setups)]
         methods = " ".join({setup.method for setup in setups})
         sentences += [
             f"{what.capitalize()} is a reconstruction: Gałka et al. do not define theirs."
@@ -106,10 +111,6 @@ def all_tables(rows: Rows, tests: Tests, share: float, context: Context) -> Iter
         pruning = ""
         if any(setup.pruning != NONE for setup in setups):
             pruning = f"Each later column prunes {100 * share:g}% of the patterns by another rule. {MARKS} "
-        if any(setup.pruning == NEGATIVE for setup in setups):
-            pruning += "The rule “negative” instead removes the patterns with negative grades, however many. "
-        if any(setup.pruning == PROTOTYPES for setup in setups):
-            pruning += "“Prototypes” learns new patterns in place of the old, and may need fewer still. "
         cells = {}
         for setup in setups:
             column = "Unpruned" if setup.pruning == NONE else setup.pruning

@@ -1,5 +1,6 @@
 """Large corpora: copies of the LibriSpeech sample, each with other speakers' names, gain and noise."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -13,7 +14,7 @@ NOISE = 6  # on the scale of 16-bit samples
 
 
 def make_copies(folder: Path, copies: int) -> None:
-    """Copy N lies in `folder/N`, as 16-bit WAV files with their TextGrids. Each takes 230 MB."""
+    """A folder for each speaker, of 16-bit WAV files and their TextGrids. A copy takes 230 MB."""
     sample, random = speech_data() / "librispeech", np.random.default_rng(0)
     noise = NOISE * random.standard_normal(2**22, np.float32)
     for source in sorted((sample / "audio").rglob("*.ogg")):
@@ -22,7 +23,7 @@ def make_copies(folder: Path, copies: int) -> None:
         labels = sample / "alignments" / speaker / chapter / f"{source.stem}.TextGrid"
         for copy in range(copies):
             renamed = f"{copy + 1}{speaker:0>4}"
-            audio = folder / str(copy) / renamed / f"{renamed}-{chapter}-{number}.wav"
+            audio = folder / renamed / f"{renamed}-{chapter}-{number}.wav"
             audio.parent.mkdir(parents=True, exist_ok=True)
             gain, first = random.uniform(12_000, 28_000), random.integers(len(noise) - len(samples))
             changed = gain * samples + noise[first : first + len(samples)]
@@ -32,8 +33,7 @@ def make_copies(folder: Path, copies: int) -> None:
 
 def first_copies(folder: Path, copies: int, smaller: Path) -> Path:
     """A smaller corpus, of links to the same files."""
-    for copy in map(str, range(copies)):
-        shutil.copytree(
-            folder / copy, smaller / copy, copy_function=lambda old, new: Path(new).hardlink_to(old)
-        )
+    for speaker in folder.iterdir():
+        if int(speaker.name[:-4]) <= copies:
+            shutil.copytree(speaker, smaller / speaker.name, copy_function=os.link)
     return smaller

@@ -51,11 +51,11 @@ class _Timing:
             return self._traced[job.key].seconds * (self._times if job.params.planning else 1)
         if job.kind not in SUMS:
             return next(self._turns[_likeness(job)]).seconds
-        combining = self._alike["combine", job.label]
-        each_term = sum(own.seconds for own in combining) / sum(len(own.inputs) for own in combining)
+        updating = self._alike["update", job.label]
+        adding = self._alike["combine", job.label] or updating
+        each_term = sum(own.seconds for own in adding) / sum(len(own.inputs) for own in adding)
         if job.kind == "combine":
             return each_term * len(job.inputs)
-        updating = self._alike["update", job.label]
         return mean(own.seconds + each_term * max(0, len(job.inputs) - len(own.inputs)) for own in updating)
 
 

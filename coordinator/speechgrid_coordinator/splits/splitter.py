@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import pyarrow as pa
 
+from speechgrid_coordinator.corpora.listing import without_garbage_collection
 from speechgrid_coordinator.splits import rules
 from speechgrid_coordinator.splits.folds import FoldSummary, Seconds, SplitSummary
 from speechgrid_coordinator.splits.guard import AudioIndex
@@ -24,6 +25,7 @@ PRECEDENCE = ("test", "dev", "adapt")  # of two cuts that share audio, the one w
 Roles = dict[Item, str]  # what one fold holds out
 
 
+@without_garbage_collection()
 def split(job: Split, store: Store) -> Result:
     by_word = job.words is not None and _tells_words_apart(job)
     items = list(read_items(job, job.shards, job.within, store, by_word=by_word))

@@ -1,6 +1,7 @@
 """The jobs that train any system: one job for a small model, and every worker for a large one."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from speechgrid_coordinator.systems.features import EMBEDDING
 from speechgrid_coordinator.systems.frames import Frames
@@ -11,7 +12,7 @@ from speechgrid_shared.kinds.training import Accumulate, Combine, SystemSpec, Tr
 from speechgrid_shared.plugins import PCA
 from speechgrid_shared.subsets import EVERYTHING, Subset
 
-FAN_IN = 12  # statistics that one job adds up
+FAN_IN = 16  # the most statistics that one job adds up
 SMALL_MODEL = 5.0  # seconds of training that are not worth spreading
 MANY_MODELS = 64  # with more models than this, a job for each fills a cluster
 
@@ -84,12 +85,20 @@ def spread_training(
         ]
         statistics: list[Input] = list(accumulated)
         while len(statistics) > FAN_IN:
-            groups = (statistics[first : first + FAN_IN] for first in range(0, len(statistics), FAN_IN))
             statistics = [
                 Job(Combine(system, number, group), stage="train", label=name, cost=0.05, scratch=True)
-                for group in groups
+                for group in _grouped(statistics)
             ]
         update = Update(system, number, model, statistics)
         model = Job(update, stage="train", label=name, cost=0.05, scratch=number < passes - 1)
     assert isinstance(model, Job)
     return model
+
+
+def _grouped(statistics: list[Input]) -> list[list[Input]]:
+    """The levels of a tree take turns, and are quickest if each adds up as many as the others."""
+    count, levels = len(statistics), 1
+    while FAN_IN**levels < count:
+        levels += 1
+    groups = max(ceil(count / FAN_IN), int(count ** (1 - 1 / levels)))
+    return [statistics[at * count // groups : (at + 1) * count // groups] for at in range(groups)]

@@ -48,7 +48,7 @@ EXPERIMENTS = {
         "kind": "transcription",
         "train": {"corpus": "demo", "exclude": {"speaker": "m1"}},
         "test": {"corpus": "demo", "include": {"speaker": "m1"}},
-        "systems": {"ours": {"recogniser": "phone-hmm", "lm_weight": 12, "mixtures": 2}},
+        "systems": {"ours": {"recogniser": "phone-hmm", "lm_weight": 12, "pronunciations": "letters"}},
     },
 }
 EXPORTS = {
@@ -261,3 +261,35 @@ def test_a_saved_aligner_gives_the_same_timings_and_aligns_new_speech(demo_corpu
 def test_only_an_aligner_aligns(made, demo_corpus, tmp_path):
     with pytest.raises(speechgrid.InputError, match="is a model for recognition"):
         command("align", demo_corpus, "--model", made.folder / "dtw", "--out", tmp_path)
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("samples", [np.zeros(16000), np.full(1, 0.5)], ids=["silence", "one sample"])
+def test_audio_with_no_speech_gets_an_answer_and_no_word(made, name, samples):
+    answer = speechgrid.load_model(made.folder / name).recognise(samples, sample_rate=16000).iloc[0]
+    if name == "gibberish":
+        assert np.isfinite(answer.score)
+    elif name == "continuous":
+        assert answer.text == ""
+    else:
+        assert answer.none_of_these > 0.5
+
+
+def test_a_model_of_embeddings_holds_their_weights_and_projection(made, demo_corpus, tmp_path):
+    pytest.importorskip("onnxruntime")
+    words = made.words["words"].query("recogniser == 'dtw'").groupby("word").head(2)
+    (corpus := tmp_path / "corpus").mkdir()
+    for take, (word, clip) in enumerate(zip(words.word, clips_of(words, demo_corpus), strict=True)):
+        soundfile.write(corpus / f"{word}_{take}.wav", clip, 16000)
+    features = {"kind": "embedding", "model": "openai/whisper-tiny", "layer": 0, "normalise": "none"}
+    study = {"kind": "gibberish", "corpus": "demo", "protocol": "paper", "tasks": {"Two": WORDS[:2]}}
+    study |= {"mixtures": 1, "features": features | {"dimensions": 8}}
+    store = Store(tmp_path / "store")
+    results = recorded({"path": corpus, "pattern": "{word}_{take}.wav"}, {"study": study}, store)["study"]
+    results.model().save(tmp_path / "model")
+    scored = results.words().compute()
+    shutil.rmtree(store.url)
+    answer = speechgrid.load_model(tmp_path / "model").recognise(
+        corpus / f"{name}.wav" for name in scored.recording
+    )
+    assert answer.score.tolist() == pytest.approx(scored.score.tolist(), rel=0.01)  # the store keeps float16

@@ -1,11 +1,13 @@
 """Noise at a signal-to-noise ratio that is measured on the speech, and not on its pauses."""
 
 from collections.abc import Callable, Sequence
+from math import sqrt
 
 import numpy as np
 import scipy.fft
 
 from speechgrid_shared.effects import Colour
+from speechgrid_worker.compiled import kernel
 
 FRAME = 0.01  # seconds
 MARGIN = 10**-2.5  # a frame with this share of the speech's mean power is speech
@@ -19,23 +21,23 @@ def mixed(speech: np.ndarray, noise: np.ndarray, snr: float, rate: int) -> np.nd
     size = max(1, min(len(speech), round(FRAME * rate)))
     speech_powers, noise_powers = _powers(speech, size), _powers(noise, size)
     active = speaking(speech_powers)
-    if not active.any() or not noise_powers[active].any():
+    speech_power, noise_power = speech_powers[active].sum(), noise_powers[active].sum()
+    if not noise_power:
         return speech
-    gain = np.sqrt(speech_powers[active].mean() / noise_powers[active].mean()) * 10 ** (-snr / 20)
-    return speech + np.float32(gain) * noise
+    return _added(speech, noise, np.float32(sqrt(speech_power / noise_power) * 10 ** (-snr / 20)))
 
 
+@kernel
 def speaking(powers: np.ndarray) -> np.ndarray:
     """Which frames are speech: those within a margin of the mean of such frames, and short gaps between."""
-    ordered = np.sort(powers)[::-1]
-    means = np.cumsum(ordered, dtype=float) / np.arange(1, len(ordered) + 1)
-    count = np.count_nonzero(ordered > MARGIN * means)
-    loud = np.flatnonzero(powers >= ordered[count - 1]) if count else np.empty(0, int)
-    active = np.zeros(len(powers), bool)
-    active[loud] = True
-    gaps = np.diff(loud)
-    for before in np.flatnonzero((gaps > 1) & (gaps <= LONGEST_CLOSURE + 1)):
-        active[loud[before] : loud[before + 1]] = True
+    loud, count = powers[powers > 0], 0
+    while len(loud) != count:
+        loud, count = loud[loud > MARGIN * loud.mean()], len(loud)
+    active, last = powers >= (loud.min() if count else 1), -1
+    for frame in np.flatnonzero(active):
+        if last >= 0 and frame - last <= LONGEST_CLOSURE + 1:
+            active[last:frame] = True
+        last = frame
     return active
 
 
@@ -58,7 +60,9 @@ def looped(clip: np.ndarray, length: int, random: np.random.Generator) -> np.nda
     if len(clip) >= length:
         start = random.integers(len(clip) - length + 1)
         return clip[start : start + length]
-    return np.resize(np.roll(clip, -random.integers(len(clip))), length)
+    first = clip[random.integers(len(clip)) :]
+    repeats, rest = divmod(length - len(first), len(clip))
+    return np.concatenate([first, *[clip] * repeats, clip[:rest]])
 
 
 def babble(talkers: Sequence[np.ndarray], length: int, random: np.random.Generator) -> np.ndarray:
@@ -81,6 +85,17 @@ def _filtered(samples: np.ndarray, rate: int, response: Callable[[np.ndarray], n
     return scipy.fft.irfft(scipy.fft.rfft(samples, size) * gains, size)[: len(samples)]
 
 
+@kernel
 def _powers(samples: np.ndarray, size: int) -> np.ndarray:
-    frames = samples[: len(samples) // size * size].reshape(-1, size)
-    return np.einsum("ij,ij->i", frames, frames)
+    powers = np.empty(len(samples) // size)
+    for frame in range(len(powers)):
+        own, power = samples[frame * size :], np.float32(0)
+        for i in range(size):
+            power += own[i] * own[i]
+        powers[frame] = power
+    return powers
+
+
+@kernel
+def _added(speech: np.ndarray, noise: np.ndarray, gain: np.float32) -> np.ndarray:
+    return speech + gain * noise

@@ -44,7 +44,7 @@ def samples_of(
         stretches = [(cuts[at].channel, cuts[at].start, cuts[at].end) for at in places]
         with store.open_audio(audio) as file:
             for at, samples in zip(places, read_stretches(file, stretches, rate), strict=True):
-                yield at, _under(effects, samples, cuts[at], rate, store)
+                yield at, under(effects, samples, cuts[at], rate, store)
 
 
 def part_of(samples: np.ndarray, whole: Cut, part: Cut, rate: int, effects: Effects) -> np.ndarray:
@@ -53,7 +53,7 @@ def part_of(samples: np.ndarray, whole: Cut, part: Cut, rate: int, effects: Effe
     return samples[first:stop]
 
 
-def _under(effects: Effects, samples: np.ndarray, cut: Cut, rate: int, store: Store) -> np.ndarray:
+def under(effects: Effects, samples: np.ndarray, cut: Cut, rate: int, store: Store) -> np.ndarray:
     """An effect draws the same for a recording whatever its strength, so that conditions pair closely."""
     for effect in effects.chain if len(samples) else ():
         seed = repr((cut.sound, cut.channel, cut.start, effects.side, type(effect).__name__))
@@ -65,9 +65,9 @@ def _under(effects: Effects, samples: np.ndarray, cut: Cut, rate: int, store: St
 def _applied(
     effect: Effect, samples: np.ndarray, cut: Cut, rate: int, random: np.random.Generator, store: Store
 ) -> np.ndarray:
-    def drawn(sounds: Sequence[Cut]) -> np.ndarray:
+    def drawn(sounds: Sequence[Cut], *, steady: bool = False) -> np.ndarray:
         sound = sounds[int(random.integers(len(sounds)))]
-        return _decoded(store.url, sound.audio, sound.channel, sound.start, sound.end, rate)
+        return _decoded(store.url, sound.audio, sound.channel, sound.start, sound.end, rate, steady)
 
     match effect:
         case Speed(factor):
@@ -79,7 +79,7 @@ def _applied(
         case ColouredNoise(colour, snr):
             return noise.mixed(samples, noise.coloured(colour, len(samples), rate, random), snr, rate)
         case RecordedNoise(clips, snr, recoloured):
-            stretch = noise.looped(noise.without_silence(drawn(_listed(clips, store))), len(samples), random)
+            stretch = noise.looped(drawn(_listed(clips, store), steady=True), len(samples), random)
             stretch = noise.recoloured(stretch, rate, random) if recoloured else stretch
             return noise.mixed(samples, stretch, snr, rate)
         case Babble(talkers, snr, backwards):
@@ -106,8 +106,8 @@ def _read_list(url: str, cuts: str, audio: str) -> list[Cut]:
 
 @lru_cache(maxsize=64)  # of at most 30 s each
 def _decoded(
-    url: str, audio: AudioFile, channel: int | None, start: float, end: float, rate: int
+    url: str, audio: AudioFile, channel: int | None, start: float, end: float, rate: int, steady: bool
 ) -> np.ndarray:
     with Store(url).open_audio(audio) as file:
         (samples,) = read_stretches(file, [(channel, start, end)], rate)
-    return samples
+    return noise.without_silence(samples) if steady else samples

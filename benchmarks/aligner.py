@@ -30,6 +30,8 @@ def main():
         )
     speakers = sorted(errors)
     # The aligner's settings were chosen on every other speaker, from the first.
-    for what, chosen in (("all speakers", speakers), ("the speakers that chose no setting", speakers[1::2])):
+    # Montreal Forced Aligner 3.3.9, trained on the same speech, has 78.6% on all of them.
+    groups = ("all speakers", speakers, 78.6), ("the speakers that chose no setting", speakers[1::2], 80)
+    for what, chosen, least in groups:
         close = np.concatenate([errors[speaker] for speaker in chosen]) <= 0.025
-        show(f"word boundaries within 25 ms, {what}, in %", 100 * close.mean(), least=75)
+        show(f"word boundaries within 25 ms, {what}, in %", 100 * close.mean(), least=least)

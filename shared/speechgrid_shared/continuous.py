@@ -9,10 +9,10 @@ Goal = Literal["survey", "mixtures", "tying", "lda", "mllt", "levels"]
 
 # The defaults of the `features` block. The recogniser splices frames, so it needs no deltas.
 FEATURES = {"coefficients": 13, "deltas": 0}
-SETTINGS = {"mixtures": 64, "fmllr": True}
+SETTINGS = {"mixtures": 128, "fmllr": True}
 # Deltas and phonetic context both recognise better, but let a phone spread over its neighbours' frames.
 ALIGNER_FEATURES = {"coefficients": 9, "deltas": 0}
-ALIGNER_SETTINGS = {"mixtures": 8}
+ALIGNER_SETTINGS = {"mixtures": 8, "window": 0.025}  # the front end's window, in seconds
 
 
 class Step(NamedTuple):
@@ -22,14 +22,16 @@ class Step(NamedTuple):
     adapt: bool = False  # first estimate each speaker's feature transform afresh
     brief: bool = False  # realign and learn from only a few minutes of each set
     across_words: bool = False  # afterwards, alignments also note a phone's neighbours in other words
+    broaden: bool = False  # afterwards, silence also stands for noises that training lacked
 
 
 def schedule(settings: Mapping[str, Any]) -> list[Step]:
     most, adapt = settings["mixtures"], settings["fmllr"]
     monophones = [
         Step("mixtures"),
-        *(Step("mixtures", size, realign=True, brief=True) for size in (1, 1, 1, 2, 2, 4)),
-        Step("mixtures", 4, realign=True, brief=True, across_words=True),
+        *(Step("mixtures", size, realign=True, brief=True) for size in (1, 1, 1, 1, 2, 2, 4, 4)),
+        Step("mixtures", 8, realign=True),
+        Step("mixtures", 8, across_words=True),
     ]
     triphones = [
         Step("tying", realign=True),
@@ -39,13 +41,16 @@ def schedule(settings: Mapping[str, Any]) -> list[Step]:
     adaptive = [
         Step("mixtures", realign=True, adapt=adapt),
         Step("mllt", adapt=adapt),
-        Step("mixtures", 2, adapt=adapt),
+        Step("tying", 2, realign=True, adapt=adapt),
         Step("mixtures", 2),
+        Step("mixtures", 4, realign=True),
+        Step("mixtures", 4, adapt=adapt),
     ]
     levels = [
         Step("levels", 2, realign=True, adapt=adapt),
         *(Step("mixtures", size) for size in growth(most)[1:]),
-        *[Step("mixtures", most)] * 3,
+        Step("mixtures", most),
+        Step("mixtures", most, broaden=True),
     ]
     return _at_most(most, [*monophones, *triphones, *adaptive, *levels])
 
@@ -60,7 +65,7 @@ def aligner_schedule(settings: Mapping[str, Any]) -> list[Step]:
         Step("mixtures", most, realign=True),
         Step("mixtures", most),
         Step("mixtures", most, realign=True, adapt=True),
-        Step("mixtures", most),
+        Step("mixtures", most, broaden=True),
     ]
     return _at_most(most, steps)
 

@@ -9,7 +9,7 @@ from speechgrid_worker.systems.aligner import Aligner
 
 @pytest.fixture(scope="module")
 def align(language):
-    aligner = Aligner({**ALIGNER_SETTINGS, "step": 0.01}, language.lexicon, "speaker")
+    aligner = Aligner({**ALIGNER_SETTINGS, "step": 0.01, "window": 0.01}, language.lexicon, "speaker")
     model = language.train(aligner, [language.speak(speaker, 25).clips for speaker in range(2)])
     return lambda clips: aligner.align(model, clips)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from speechgrid_shared.continuous import ALIGNER_SETTINGS
 from speechgrid_shared.front_end import FrontEnd
 from speechgrid_shared.training import word_hmm_passes
 from speechgrid_worker.compiled import start
@@ -16,6 +17,7 @@ from speechgrid_worker.models.patterns import Patterns, nearest
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.warping import warped_distances
 from speechgrid_worker.search.warmup import warm_up
+from speechgrid_worker.systems.aligner import Aligner
 from speechgrid_worker.systems.baum_welch import BaumWelch
 from speechgrid_worker.systems.passes import train_in_passes
 from speechgrid_worker.systems.word_hmm import WordHmm
@@ -42,6 +44,10 @@ def main() -> None:
     system = WordHmm(settings, {}, "speaker")
     model = train_in_passes(system, word_hmm_passes(settings), lambda: [(0, clips)], {})
     system.rank(model, clips, words.tolist(), None)
+
+    spelling = {"a": [["a"]], "b": [["b"]]}
+    aligner = Aligner({**ALIGNER_SETTINGS, "step": 0.01}, spelling, "speaker")
+    aligner.align(train_in_passes(aligner, len(aligner.schedule), lambda: [(0, clips)], {}), clips)
 
     warped_distances(data, data)
     patterns = Patterns(data.frames[:6].reshape(2, 3, -1), np.arange(2), np.arange(2))

@@ -10,6 +10,7 @@ from speechgrid_shared.training import Pass
 from speechgrid_worker.continuous import covariances, projection, pronunciations
 from speechgrid_worker.continuous.model import ContinuousModel, joined_levels, split_levels
 from speechgrid_worker.models import training
+from speechgrid_worker.models.inventory import SILENCE
 from speechgrid_worker.models.mixtures import Mixtures
 from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.training import Recipe, Statistics
@@ -24,9 +25,10 @@ RECIPE = Recipe(
     floor_share=0.02,
     smoothing_frames=30,
 )
-LEVELS = (0.25, 1, 3.5)  # each one's states, as a multiple of the recipe's
+LEVELS = (0, 0.25, 1, 3.75)  # each one's states, as a multiple of the recipe's; the first is monophones
 # Up to this many frames, about two hours, a model grows in step with them. Beyond, it grows by a power.
 AMPLE_FRAMES, GROWTH_POWER = 700_000, 0.3
+BROAD_WEIGHT, BROAD_VARIANCE = 0.1, 0.7  # of silence's broad Gaussian; the second is a share of all speech's
 
 
 def gathered(
@@ -84,7 +86,23 @@ def estimated(step: Step, model: ContinuousModel, statistics: Arrays) -> Continu
     levels = [training.update(level, own, Pass(step.size), recipe)[0] for level, own in untrained]
     if step.across_words:
         levels = [replace(level, inventory=replace(level.inventory, across_words=True)) for level in levels]
+    if step.broaden:
+        levels = [replace(level, mixtures=with_broad_silence(level.mixtures)) for level in levels]
     return replace(model, levels=tuple(levels))
+
+
+def with_broad_silence(mixtures: Mixtures) -> Mixtures:
+    """Silence gets one wide Gaussian, without which an unfamiliar background is heard as fricatives."""
+    states = mixtures.collapsed()
+    spread = states.variances.mean(axis=0) + states.means.var(axis=0)
+    weights = np.append(BROAD_WEIGHT, mixtures.weights)
+    weights[1 : 1 + mixtures.sizes[SILENCE]] *= 1 - BROAD_WEIGHT
+    return Mixtures(
+        weights,
+        np.vstack([states.means[SILENCE], mixtures.means]),
+        np.vstack([BROAD_VARIANCE * spread, mixtures.variances]),
+        np.append(0, mixtures.bounds[1:] + 1),
+    )
 
 
 def _recipe_for(frames: float) -> Recipe:
@@ -103,8 +121,11 @@ def _in_new_space(
 
 
 def _as_arrays(levels: list[Statistics]) -> Arrays:
-    return joined_levels(own._asdict() for own in levels)
+    """In float32, since statistics pass through the store."""
+    return joined_levels(own._replace(moments=own.moments.astype(np.float32))._asdict() for own in levels)
 
 
 def _by_level(arrays: Arrays) -> list[Statistics]:
-    return [Statistics(**own) for own in split_levels(arrays)]
+    return [
+        Statistics(own["rows"], own["moments"].astype(float), own["visits"]) for own in split_levels(arrays)
+    ]

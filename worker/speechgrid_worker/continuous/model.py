@@ -12,12 +12,12 @@ from speechgrid_worker.continuous.projection import Projection
 from speechgrid_worker.features.normalise import PRIOR, normalised
 from speechgrid_worker.models.acoustic import AcousticModel
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.models.loudness import audible_frames
+from speechgrid_worker.models.loudness import audible_and_times
 from speechgrid_worker.systems.parts import part_of, prefixed
 
 BLOCK_FRAMES = 256
 # The pull of a speaker's transform towards the identity. With less, a few seconds of speech do harm.
-FMLLR_PRIOR_FRAMES = 400.0
+FMLLR_PRIOR_FRAMES = 300.0
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,7 @@ class ContinuousModel:
 
     def features(self, clips: Clips, normalise: str) -> tuple[Clips, np.ndarray]:
         """The clips normalised and projected, without digital silence, and each frame's former number."""
-        kept = audible_frames(clips)
-        heard = clips.keeping(kept)
-        times = np.flatnonzero(kept) - clips.sequences.bounds[:-1].repeat(heard.sequences.lengths)
+        heard, times = audible_and_times(clips)
         return self.projection(normalised(heard, normalise, self.prior)), times
 
     def scores(self, frames: np.ndarray) -> Iterator[np.ndarray]:

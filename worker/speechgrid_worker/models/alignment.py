@@ -116,6 +116,12 @@ def segments(inventory: Inventory, found: Alignment, bounds: np.ndarray) -> tupl
     return _runs(found.words, new_word, bounds), _runs(phones, new_word | new_unit, bounds)
 
 
+def retimed(rows: np.ndarray, bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Segments from the start of their first frames to the end of their last, given those of every frame."""
+    firsts = bounds[rows[:, 0]]
+    return np.column_stack([rows[:, :2], starts[firsts + rows[:, 2]], ends[firsts + rows[:, 3] - 1]])
+
+
 def _runs(labels: np.ndarray, begins: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     edges = np.union1d(np.flatnonzero(begins), bounds)
     starts, ends = edges[:-1], edges[1:]

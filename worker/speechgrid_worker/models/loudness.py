@@ -22,6 +22,13 @@ def audible_frames(clips: Clips) -> np.ndarray:
     return kept
 
 
+def audible_and_times(clips: Clips) -> tuple[Clips, np.ndarray]:
+    """The clips without their digital silence, and which frame of its clip each frame was before."""
+    kept = audible_frames(clips)
+    heard = clips.keeping(kept)
+    return heard, np.flatnonzero(kept) - clips.sequences.bounds[:-1].repeat(heard.sequences.lengths)
+
+
 def audible(clips: Clips) -> Clips:
     """Without their digital silence."""
     return clips.keeping(audible_frames(clips))

@@ -6,9 +6,13 @@ from speechgrid_shared.continuous import Step, aligner_schedule
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.continuous.boundaries import expected_starts, phone_ranks
 from speechgrid_worker.continuous.model import ContinuousModel
-from speechgrid_worker.models.alignment import align_adapting, mistranscribed, segments
+from speechgrid_worker.models.alignment import align_adapting, mistranscribed, retimed, segments, unaligned
 from speechgrid_worker.models.clips import Clips
+from speechgrid_worker.models.training import map_adapted
 from speechgrid_worker.systems.continuous import ContinuousHmm
+
+# The mixtures adapt to the clips' own transcripts for the timings, but not for judging those transcripts.
+MAP_ROUNDS = 2
 
 
 class Aligner(ContinuousHmm):
@@ -21,22 +25,26 @@ class Aligner(ContinuousHmm):
         current = ContinuousModel.from_arrays(model)
         acoustic, (plain, times) = current.acoustic, current.features(clips, self.normalise)
         found, adapted = align_adapting(acoustic, plain, self._spoken(plain), rounds=2)
-        failed, data = mistranscribed(found, plain), adapted.sequences
+        failed, data, own_model = mistranscribed(found, plain), adapted.sequences, acoustic
+        for _ in range(MAP_ROUNDS):
+            trusted = np.where(failed.repeat(data.lengths), -1, found.contexts)
+            own_model = map_adapted(acoustic, adapted, trusted, passes=3)
+            found = self._align(own_model, adapted)
+        failed |= unaligned(found.contexts, plain)
         words, phones = (
             rows[~failed[rows[:, 0]]] for rows in segments(acoustic.inventory, found, data.bounds)
         )
 
+        # After a pause, a frame counts as speech once the very end of its window holds some.
+        overlap = self.settings["window"] / self.settings["step"] - 1
         starts, ends, ranks = np.zeros((3, len(data.frames)))
         for clip in np.flatnonzero(~failed):
             own = slice(data.bounds[clip], data.bounds[clip + 1])
-            densities = acoustic.mixtures.log_densities(data.frames[own])
-            expected = expected_starts(acoustic, densities, found.contexts[own])
+            frames, contexts = data.frames[own], found.contexts[own]
+            expected = expected_starts(own_model, own_model.mixtures.log_densities(frames), contexts)
+            expected[1:-1] += overlap * ((found.words[own][:-1] < 0) & (found.words[own][1:] >= 0))
             starts[own], ends[own] = _restored(expected, times[own])
-            ranks[own] = phone_ranks(acoustic, densities, found.contexts[own])
-
-        def timed(rows: np.ndarray) -> np.ndarray:
-            firsts = data.bounds[rows[:, 0]]
-            return np.column_stack([rows[:, :2], starts[firsts + rows[:, 2]], ends[firsts + rows[:, 3] - 1]])
+            ranks[own] = phone_ranks(acoustic, acoustic.mixtures.log_densities(frames), contexts)
 
         sums = np.diff(np.append(0, np.cumsum(ranks))[data.bounds[words[:, :1]] + words[:, 2:]]).ravel()
         sums, lengths = np.maximum(sums, 0), words[:, 3] - words[:, 2]
@@ -44,8 +52,8 @@ class Aligner(ContinuousHmm):
         return {
             "failed": failed,
             "units": acoustic.inventory.names,
-            "words": timed(words),
-            "phones": timed(phones),
+            "words": retimed(words, data.bounds, starts, ends),
+            "phones": retimed(phones, data.bounds, starts, ends),
             "confidences": sums / lengths,
             "clip_confidences": np.bincount(words[:, 0], sums, len(clips)) / np.maximum(spoken, 1),
         }

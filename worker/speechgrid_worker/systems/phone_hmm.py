@@ -10,10 +10,10 @@ from speechgrid_shared.training import PHONE_STATES, Pass, phone_schedule
 from speechgrid_worker.features.normalise import PRIOR, normalised
 from speechgrid_worker.models import training
 from speechgrid_worker.models.acoustic import AcousticModel
-from speechgrid_worker.models.alignment import align_adapting, mistranscribed
+from speechgrid_worker.models.alignment import align_adapting, mistranscribed, retimed, segments
 from speechgrid_worker.models.clips import Clips
-from speechgrid_worker.models.inventory import SILENCE, Inventory, Lexicon
-from speechgrid_worker.models.loudness import audible_frames
+from speechgrid_worker.models.inventory import Inventory, Lexicon
+from speechgrid_worker.models.loudness import audible_and_times
 from speechgrid_worker.models.training import Progress
 from speechgrid_worker.systems.hmm import GmmHmm
 
@@ -27,26 +27,15 @@ class PhoneHmm(GmmHmm):
 
     def align(self, model: Arrays, clips: Clips) -> Arrays:
         """Which clips failed, and rows of [clip, label, first frame, end frame] for the words and phones."""
-        acoustic, kept = AcousticModel.from_arrays(model), audible_frames(clips)
-        heard = normalised(clips.keeping(kept), self.normalise, model.get(PRIOR))
+        acoustic, (heard, times) = AcousticModel.from_arrays(model), audible_and_times(clips)
+        heard = normalised(heard, self.normalise, model.get(PRIOR))
         found, _ = align_adapting(acoustic, heard, self._spoken(heard), rounds=1)
-        failed = mistranscribed(found, heard)
-        dropped = failed.repeat(heard.sequences.lengths)
-        contexts, words = (np.where(dropped, -1, labels) for labels in (found.contexts, found.words))
-
-        inventory = acoustic.inventory
-        positions = inventory.position_of(contexts)
-        units = inventory.unit_of(positions)
-        new_word = np.diff(words, prepend=-2) != 0
-        new_unit = (np.diff(contexts, prepend=-2) != 0) & (positions == inventory.bounds[units])
-        phones = np.where(units > SILENCE, units, -1)
-        times = np.flatnonzero(kept) - clips.sequences.bounds[:-1].repeat(heard.sequences.lengths)
-        return {
-            "failed": failed,
-            "units": inventory.names,
-            "words": _segments(words, new_word, heard.sequences.bounds, times),
-            "phones": _segments(phones, new_word | new_unit, heard.sequences.bounds, times),
-        }
+        failed, bounds = mistranscribed(found, heard), heard.sequences.bounds
+        words, phones = (
+            retimed(rows[~failed[rows[:, 0]]], bounds, times, times + 1)
+            for rows in segments(acoustic.inventory, found, bounds)
+        )
+        return {"failed": failed, "units": acoustic.inventory.names, "words": words, "phones": phones}
 
     def _schedule(self) -> dict[int, Pass]:
         return dict(enumerate(phone_schedule(self.settings)))
@@ -77,12 +66,3 @@ class PhoneHmm(GmmHmm):
                 f"no training clip aligns with its transcript: a clip needs {PHONE_STATES} frames of sound "
                 "for each phone"
             )
-
-
-def _segments(labels: np.ndarray, begins: np.ndarray, bounds: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """`times` says which frame of its clip each frame was before digital silence was taken out."""
-    edges = np.union1d(np.flatnonzero(begins), bounds)
-    starts, ends = edges[:-1], edges[1:]
-    clips = np.searchsorted(bounds, starts, "right") - 1
-    rows = np.column_stack([clips, labels[starts], times[starts], times[ends - 1] + 1])
-    return rows[labels[starts] >= 0]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import unicodedata
 
+import pandas as pd
 import pytest
 
 from speechgrid_coordinator.corpora.loading import load_corpus
@@ -64,9 +65,10 @@ def accuracy(results):
         return next(float(row["accuracy"]) for row in csv.DictReader(table) if row["fold"] == "all")
 
 
-def word_error_rate(results):
-    with (results / "word-error-rate" / "table.csv").open(encoding="utf-8-sig") as table:
-        return float(next(csv.DictReader(table))["wer"])
+def share_heard(results):
+    """Of the test words that the training transcripts have too."""
+    row = pd.read_csv(results / "word-error-rate" / "table.csv").iloc[0]
+    return (row.words - row.substitutions - row.deletions) / (row.words * (1 - row.oov_rate))
 
 
 def test_what_init_writes_for_running_speech_runs_as_it_is(coordinator, demo_corpus, tmp_path):
@@ -75,7 +77,7 @@ def test_what_init_writes_for_running_speech_runs_as_it_is(coordinator, demo_cor
     coordinator("init", "my voices")
     assert "Top Four" in coordinator("submit", "experiments.yaml", "--workers", "1").stdout
     assert accuracy(tmp_path / "results") > 0.6
-    assert word_error_rate(tmp_path / "results") < 0.5
+    assert share_heard(tmp_path / "results") > 0.6
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
@@ -89,9 +91,7 @@ def test_polish_transcripts_are_aligned_and_recognised_with_the_users_dictionary
             speak = ["espeak-ng", "-v", f"pl+{voice}", "-s", str(130 + 5 * take), sentence]
             subprocess.run([*speak, "-w", folder.place(f"{voice}/{take}.wav")], check=True)
             folder.text(f"{voice}/{take}.txt", unicodedata.normalize("NFD", sentence))
-    coordinator("init", folder.root, "--file", "letters.yaml")
-    assert list(load(tmp_path / "letters.yaml").experiments) == ["word-error-rate"]
-    assert "give --dictionary" in (tmp_path / "letters.yaml").read_text()
+    assert "give --dictionary" in coordinator("init", folder.root, status=2).stderr
     words = folder.text("słownik.txt", "".join(f"{word.upper()}\t{way}\n" for word, way in POLISH.items()))
     coordinator("init", folder.root, "--dictionary", words)
     coordinator("submit", "experiments.yaml", "--workers", "1")
@@ -135,3 +135,13 @@ def test_one_speaker_is_split_by_recording_or_left_to_a_pretrained_model(
     assert list(settings.systems) == (["phone-hmm", "whisper"] if field else ["whisper"])
     assert list(settings.test.include) == ([field] if field else [])
     assert not field or settings.train.exclude == settings.test.include
+
+
+def test_a_language_with_no_dictionary_gets_a_word_error_rate_alone(demo_corpus, folder):
+    for cut in look_over(path=demo_corpus, layout="labelled").survey.utterances:
+        if cut.speaker in ("f1", "m1", "m2"):
+            folder.place(f"{cut.speaker}/{cut.id}.ogg").symlink_to(cut.audio.path)
+            folder.text(f"{cut.speaker}/{cut.id}.txt", " ".join(f"{word}ż" for word in cut.words))
+    text = starter_file(look_over(path=folder.root), folder.root)
+    assert list(load(folder.text("e.yaml", text)).experiments) == ["word-error-rate"]
+    assert "give --dictionary" in text

@@ -37,7 +37,7 @@ def starter_file(overview: Overview, folder: Path) -> str:
     if obstacle := _obstacle_to_aligning(overview):
         if not division:
             raise InputError(obstacle, overview.settings.path)
-        studies.append(iter([f"  # To study its words one by one, the corpus {obstacle}."]))
+        studies.append(iter([f"  # No study of single words is proposed: the corpus {obstacle}."]))
     else:
         if not isolated and _frequent(overview) >= 6:  # four for a task, and two as its gibberish
             studies.append(_gibberish(overview, name))
@@ -143,8 +143,9 @@ def _division(utterances: Sequence[Cut]) -> dict[str, str] | None:
 
 
 def _can_train(train: Iterable[Cut], held_out: Iterable[Cut]) -> bool:
-    sounds = {each.sound for each in held_out}
-    own = {each.sound: each for each in train if each.sound not in sounds}
+    """Copies count once, and not at all if one is held out."""
+    taken = {(each.sound, each.start) for each in held_out}
+    own = {place: each for each in train if (place := (each.sound, each.start)) not in taken}
     return len(own) >= LEAST_RECORDINGS and _alignable_seconds(own.values()) >= LEAST_SPEECH
 
 

@@ -33,7 +33,7 @@ class Embed(Params, frozen=True):
     """A pretrained model's frames of a shard's whole utterances."""
 
     kind = "embed"
-    version = 1
+    version = 2
     handler = "speechgrid_worker.handlers.features:embed"
     libraries = ("soundfile", "soxr", "av")
 

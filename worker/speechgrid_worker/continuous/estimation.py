@@ -56,7 +56,7 @@ def gathered(
 
 def summed(first: Arrays, second: Arrays) -> Arrays:
     """Moments and pronunciations are matched up by their rows, and the rest are plain sums."""
-    matched = _as_arrays([a + b for a, b in zip(_by_level(first), _by_level(second), strict=True)])
+    matched = dict(_as_arrays([a + b for a, b in zip(_by_level(first), _by_level(second), strict=True)]))
     if pronunciations.NAMES[0] in first:
         counts = pronunciations.from_arrays(first) + pronunciations.from_arrays(second)
         matched |= pronunciations.to_arrays(counts)

@@ -54,8 +54,8 @@ class _Phones:
         self.links: list[tuple[int, int]] = []
         self.pauses, self.across_words = pauses, across_words
 
-        openings = [{way[0] for way in ways} if across_words else set() for ways in choices]
-        openings = [sorted({SILENCE, *units}) for units in [*openings, set()]]
+        firsts = [{way[0] for way in ways} if across_words else set() for ways in choices]
+        openings = [sorted({SILENCE, *units}) for units in [*firsts, set()]]
         junctions = self._pause({ANY: [START]}, openings[0])
         for word, ways in enumerate(choices):
             reached: Junctions = {}

@@ -38,7 +38,8 @@ class ContinuousHmm(Trainer):
         if step.goal == "survey":
             return self._survey(clips)
         current, state = ContinuousModel.from_arrays(model), dict(state)
-        acoustic, statistics = current.acoustic, {}
+        acoustic = current.acoustic
+        statistics: dict[str, np.ndarray] = {}
         if number == 1:  # the survey knew only its own set's prior
             state |= Cmvn.estimate(clips, self.normalise, current.prior)._asdict()
         normal = Cmvn(state["means"], state["deviations"]).apply(clips)

@@ -9,7 +9,7 @@ Goal = Literal["survey", "mixtures", "tying", "lda", "mllt", "levels"]
 
 # The defaults of the `features` block. The recogniser splices frames, so it needs no deltas.
 FEATURES = {"coefficients": 13, "deltas": 0}
-SETTINGS = {"mixtures": 128, "fmllr": True}
+SETTINGS = {"mixtures": 64, "fmllr": True}
 # Deltas and phonetic context both recognise better, but let a phone spread over its neighbours' frames.
 ALIGNER_FEATURES = {"coefficients": 9, "deltas": 0}
 ALIGNER_SETTINGS = {"mixtures": 8, "window": 0.025}  # the front end's window, in seconds
@@ -22,6 +22,7 @@ class Step(NamedTuple):
     adapt: bool = False  # first estimate each speaker's feature transform afresh
     brief: bool = False  # realign and learn from only a few minutes of each set
     across_words: bool = False  # afterwards, alignments also note a phone's neighbours in other words
+    both: bool = False  # also train the speaker-independent levels, on frames without their transforms
     broaden: bool = False  # afterwards, silence also stands for noises that training lacked
 
 
@@ -50,7 +51,8 @@ def schedule(settings: Mapping[str, Any]) -> list[Step]:
         Step("levels", 2, realign=True, adapt=adapt),
         *(Step("mixtures", size) for size in growth(most)[1:]),
         Step("mixtures", most),
-        Step("mixtures", most, broaden=True),
+        Step("mixtures", most, both=adapt),
+        Step("mixtures", most, both=adapt, broaden=True),
     ]
     return _at_most(most, [*monophones, *triphones, *adaptive, *levels])
 

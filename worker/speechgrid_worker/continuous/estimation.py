@@ -16,6 +16,7 @@ from speechgrid_worker.models.sequences import Sequences
 from speechgrid_worker.models.training import Recipe, Statistics
 from speechgrid_worker.models.tying import Limits
 from speechgrid_worker.systems.base import added
+from speechgrid_worker.systems.parts import INDEPENDENT, part_of, prefixed
 
 RECIPE = Recipe(
     frames_per_state=450,
@@ -25,7 +26,7 @@ RECIPE = Recipe(
     floor_share=0.02,
     smoothing_frames=30,
 )
-LEVELS = (0, 0.25, 1, 3.75)  # each one's states, as a multiple of the recipe's; the first is monophones
+LEVELS = (0.22, 1, 3.75)  # each one's states, as a multiple of the recipe's
 # Up to this many frames, about two hours, a model grows in step with them. Beyond, it grows by a power.
 AMPLE_FRAMES, GROWTH_POWER = 700_000, 0.3
 BROAD_WEIGHT, BROAD_VARIANCE = 0.1, 0.7  # of silence's broad Gaussian; the second is a share of all speech's
@@ -57,6 +58,8 @@ def gathered(
 def summed(first: Arrays, second: Arrays) -> Arrays:
     """Moments and pronunciations are matched up by their rows, and the rest are plain sums."""
     matched = dict(_as_arrays([a + b for a, b in zip(_by_level(first), _by_level(second), strict=True)]))
+    if part_of(INDEPENDENT, first):
+        matched |= prefixed(INDEPENDENT, summed(part_of(INDEPENDENT, first), part_of(INDEPENDENT, second)))
     if pronunciations.NAMES[0] in first:
         counts = pronunciations.from_arrays(first) + pronunciations.from_arrays(second)
         matched |= pronunciations.to_arrays(counts)

@@ -13,7 +13,7 @@ from speechgrid_worker.features.normalise import PRIOR, normalised
 from speechgrid_worker.models.acoustic import AcousticModel
 from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.loudness import audible_and_times
-from speechgrid_worker.systems.parts import part_of, prefixed
+from speechgrid_worker.systems.parts import INDEPENDENT, part_of, prefixed
 
 BLOCK_FRAMES = 256
 # The pull of a speaker's transform towards the identity. With less, a few seconds of speech do harm.
@@ -67,6 +67,11 @@ class ContinuousModel:
             coarse.tying[np.unique(fine.tying, return_index=True)[1]]
             for coarse, fine in pairwise(self.levels)
         ]
+
+
+def independent_of(arrays: Arrays) -> ContinuousModel:
+    """The model of frames without their speaker's transform. It begins as the speaker-adaptive one."""
+    return ContinuousModel.from_arrays(part_of(INDEPENDENT, arrays) or arrays)
 
 
 def joined_levels(levels: Iterable[Arrays]) -> Arrays:

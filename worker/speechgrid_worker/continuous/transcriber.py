@@ -7,7 +7,7 @@ import numpy as np
 
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.continuous import pronunciations
-from speechgrid_worker.continuous.model import FMLLR_PRIOR_FRAMES, ContinuousModel
+from speechgrid_worker.continuous.model import FMLLR_PRIOR_FRAMES, ContinuousModel, independent_of
 from speechgrid_worker.language.ngrams import LanguageModel
 from speechgrid_worker.models import fmllr
 from speechgrid_worker.models.alignment import align_adapting
@@ -19,6 +19,7 @@ from speechgrid_worker.search.graph import Graph
 from speechgrid_worker.search.lattice import Lattice
 from speechgrid_worker.search.network import Hmms
 from speechgrid_worker.search.tokens import Settings
+from speechgrid_worker.systems.parts import INDEPENDENT, part_of
 
 SEARCH = Settings(lm_weight=15)
 
@@ -67,15 +68,15 @@ class Transcriber:
     ):
         self.model = ContinuousModel.from_arrays(model)
         self.lexicon, self.normalise = lexicon, normalise
-        self.adapts = bool(model["adaptive"])
+        self.independent, self.adapts = independent_of(model), bool(part_of(INDEPENDENT, model))
         self.decoder = Decoder(graph_of(model, lexicon, language_model), search)
 
     def transcribe(self, clips: Clips) -> Lattices:
         """Clips of one speaker. Their transcripts are not read."""
         plain, times = self.model.features(clips, self.normalise)
-        first = self._decode(plain)
+        first = self._decode(self.independent, plain)
         adapted = self._adapted(plain, first) if self.adapts else None
-        second = self._decode(adapted) if adapted else first
+        second = self._decode(self.model, adapted) if adapted else first
         own_times = list(Sequences(times, plain.sequences.bounds))
         return Lattices(*(list(map(_retimed, lattices, own_times)) for lattices in (first, second)))
 
@@ -93,8 +94,8 @@ class Transcriber:
         )
         return adapted if (found.words >= 0).sum() >= fmllr.LEAST_FRAMES else None
 
-    def _decode(self, clips: Clips) -> list[Lattice]:
-        return [self.decoder.decode(self.model.scores(frames)) for frames in clips.sequences]
+    def _decode(self, model: ContinuousModel, clips: Clips) -> list[Lattice]:
+        return [self.decoder.decode(model.scores(frames)) for frames in clips.sequences]
 
 
 def _retimed(lattice: Lattice, times: np.ndarray) -> Lattice:

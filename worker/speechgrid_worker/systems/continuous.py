@@ -10,7 +10,7 @@ from speechgrid_shared.continuous import Step, schedule
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.results import Arrays
 from speechgrid_worker.continuous import estimation, projection, pronunciations
-from speechgrid_worker.continuous.model import FMLLR_PRIOR_FRAMES, ContinuousModel
+from speechgrid_worker.continuous.model import FMLLR_PRIOR_FRAMES, ContinuousModel, independent_of
 from speechgrid_worker.features.normalise import PRIOR, Cmvn, prior_of
 from speechgrid_worker.models import fmllr, training
 from speechgrid_worker.models.acoustic import AcousticModel
@@ -20,6 +20,7 @@ from speechgrid_worker.models.inventory import Inventory, Lexicon
 from speechgrid_worker.models.loudness import audible
 from speechgrid_worker.models.sequences import rows_of
 from speechgrid_worker.systems.base import Trainer
+from speechgrid_worker.systems.parts import INDEPENDENT, part_of, prefixed
 
 PHONE_SECONDS, MOST_POSITIONS = 0.035, 3  # a phone has as many states as it can pass through in this time
 BRIEF_SECONDS = 200.0  # of each set, which is enough for monophones
@@ -57,6 +58,16 @@ class ContinuousHmm(Trainer):
                 statistics |= pronunciations.to_arrays(pronunciations.count(acoustic.inventory, found, clips))
         frames, reach = adapted.sequences.frames, self._reach(normal.sequences.frames.shape[1])
         statistics |= estimation.gathered(step, current, normal.sequences, frames, state["contexts"], reach)
+        if step.both:
+            own = estimation.gathered(
+                step,
+                independent_of(model),
+                normal.sequences,
+                plain.sequences.frames,
+                state["contexts"],
+                reach,
+            )
+            statistics |= prefixed(INDEPENDENT, own)
         statistics["tally"] = np.array([len(clips), unaligned(state["contexts"], clips).sum()])
         return statistics, state
 
@@ -66,8 +77,7 @@ class ContinuousHmm(Trainer):
     def update(self, number: int, model: Arrays, statistics: Arrays) -> Arrays:
         step = self.schedule[number]
         if step.goal == "survey":
-            adaptive = np.array(any(later.adapt for later in self.schedule))
-            return {**self._untrained(statistics).to_arrays(), "adaptive": adaptive}
+            return self._untrained(statistics).to_arrays()
         clips, unused = statistics["tally"]
         if unused == clips:
             raise InputError(
@@ -78,7 +88,13 @@ class ContinuousHmm(Trainer):
             self.remarks += training.unaligned_remarks(clips, unused)
         said = {name: statistics[name] for name in pronunciations.NAMES if name in statistics}
         after = estimation.estimated(step, ContinuousModel.from_arrays(model), statistics)
-        return {**model, **said, **after.to_arrays()}
+        arrays = {**model, **said, **after.to_arrays()}
+        if step.both:
+            own = estimation.estimated(
+                step._replace(size=1), independent_of(model), part_of(INDEPENDENT, statistics)
+            )
+            arrays |= prefixed(INDEPENDENT, own.to_arrays())
+        return arrays
 
     def _schedule(self) -> list[Step]:
         return schedule(self.settings)

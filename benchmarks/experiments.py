@@ -84,6 +84,19 @@ def word_test(speakers=(5, 26), sets=("small", "large"), **settings):
     return {"corpora": corpora, "experiments": {"words": study | settings}}
 
 
+def continuous(**settings):
+    """A recogniser of running speech that learns from two hours, with a trigram of novels."""
+    folders = {"train": "librispeech/audio", "dev": "librispeech-test/dev", "test": "librispeech-test/test"}
+    system = {"recogniser": "phone-hmm", "language_model": str(speech_data() / "novels/trigram.arpa.gz")}
+    study = {
+        "kind": "transcription",
+        **{role: role for role in folders},
+        "systems": {"gmm": system | settings},
+    }
+    corpora = {role: {"path": str(speech_data() / folder)} for role, folder in folders.items()}
+    return {"corpora": corpora, "experiments": {"wer": study}}
+
+
 def write(content, folder):
     (file := Path(folder, "experiments.yaml")).write_text(json.dumps(content))
     return file

@@ -26,6 +26,21 @@ experiments:
   common: {kind: gibberish, corpus: demo, tasks: {Two: [the, a]}, mixtures: [2, 8]}
   words: {kind: recognition, corpus: demo, most_frequent: 20, split: {folds: 2}}
 """
+WORDS = "kind: recognition, corpus: demo, most_frequent: 20, split: {test: {sex: m}}"
+RUNNING = "kind: transcription, test: {corpus: demo, include: {sex: m}}"
+FEATURES = {
+    "plain": WORDS,
+    "noise": WORDS + ", conditions: {babble: {noise: babble, snr: 10}}",
+    "room": WORDS + ", conditions: {room: {reverb: 0.5s}}",
+    "gsm": WORDS + ", conditions: {gsm: {codec: gsm}}",
+    "opus": WORDS + ", conditions: {opus: {codec: opus}}",
+    "speed": WORDS + ", conditions: {fast: {speed: 1.1}}",
+    "by": WORDS + ", by: speaker",
+    "train_size": WORDS + ", train_size: {speakers: [1, 2], draws: 2}",
+    "outside": RUNNING + ", systems: {mine: {hypotheses: mine.tsv}}",
+    "continuous": RUNNING
+    + ", train: {corpus: demo, include: {sex: f}}, systems: {gmm: {recogniser: phone-hmm, lm_weight: 12}}",
+}
 # `cancel` needs a run to stop, and `schema` and `--help` read no corpus.
 COMMANDS = (
     "inspect corpus",
@@ -42,6 +57,10 @@ COMMANDS = (
     "logs",
     "gc",
     "align corpus",
+    "export words words.model",
+    "recognise --model words.model word.wav",
+    "score mine.tsv mine.tsv",
+    *(f"submit {name}.yaml" for name in FEATURES),
 )
 CALLS: dict[str, Callable[[], object]] = {
     "run, cached": lambda: speechgrid.run("e.yaml", progress=False),
@@ -52,6 +71,8 @@ CALLS: dict[str, Callable[[], object]] = {
     "Model.to_hmmlearn": lambda: speechgrid.open_run()["common"].model().to_hmmlearn(),
     "Model.recognise": lambda: speechgrid.open_run()["words"].model(fold=2).recognise("word.wav"),
     "Run.save": lambda: speechgrid.open_run().save("saved"),
+    "score": lambda: speechgrid.score("mine.tsv", "mine.tsv").table,
+    **{f"run, {name}, cached": partial(speechgrid.run, f"{name}.yaml", progress=False) for name in FEATURES},
 }
 
 
@@ -68,6 +89,13 @@ def make_corpus(folder: Path, copies: int) -> None:
     soundfile.write(folder / "word.wav", samples[rate : rate + rate // 3], rate)
     shutil.copy(DEMO / "dictionary.txt", folder / "corpus")
     (folder / "e.yaml").write_text(EXPERIMENTS)
+    sexes = [f"c{copy}{speaker},{speaker[0]}\n" for copy in range(copies) for speaker in SPEAKERS]
+    (folder / "corpus" / "speakers.csv").write_text("speaker,sex\n" + "".join(sexes))
+    heard = [f"{file.stem}\t{'the cat and a dog ' * 6}\n" for file in folder.glob("corpus/*m?/*.wav")]
+    (folder / "mine.tsv").write_text("".join(heard))
+    for name, study in FEATURES.items():
+        content = f"corpora: {{demo: {{path: corpus}}}}\nexperiments: {{{name}: {{{study}}}}}"
+        (folder / f"{name}.yaml").write_text(content)
 
 
 def timings(copies: int) -> dict[str, float]:

@@ -50,8 +50,8 @@ def digit_folds():
     return split([take < 5 for take in takes]), [split([row[0] == each for row in rows]) for each in speakers]
 
 
-def librispeech_rows():
-    for file in sorted(speech_data().glob("librispeech/audio/*/*/*.trans.txt")):
+def librispeech_rows(folder="librispeech/audio"):
+    for file in sorted(speech_data().glob(f"{folder}/*/*/*.trans.txt")):
         for line in file.read_text().splitlines():
             name, text = line.split(maxsplit=1)
             yield name.split("-")[0], file.with_name(f"{name}.ogg"), text

@@ -7,11 +7,11 @@ import pytest
 
 from speechgrid_shared.errors import InputError
 from speechgrid_worker.language.letter_to_sound import LetterToSound
-from speechgrid_worker.language.letters import letters_of, spelling_lexicon
+from speechgrid_worker.language.letters import letters_of
 
 
 def test_letters_in_several_scripts():
-    assert spelling_lexicon(["Don't", "&"]) == {"Don't": [tuple("dont")], "&": [("&",)]}
+    assert letters_of("Don't") == tuple("dont") and letters_of("&") == ("&",)
     assert letters_of("z\u0307e") == ("ż", "e")
     assert letters_of("की") == ("क", "ी")
     assert len(letters_of("한글")) == 6

@@ -1,7 +1,6 @@
 """The letters of a word, which stand for its phones when there is no dictionary."""
 
 import unicodedata
-from collections.abc import Iterable
 
 HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
 
@@ -14,7 +13,3 @@ def letters_of(word: str) -> tuple[str, ...]:
     composed = unicodedata.normalize("NFC", word.lower())
     parts = "".join(unicodedata.normalize("NFD", c) if ord(c) in HANGUL_SYLLABLES else c for c in composed)
     return tuple(c for c in parts if unicodedata.category(c)[0] in "LMN") or tuple(parts)
-
-
-def spelling_lexicon(words: Iterable[str]) -> dict[str, list[tuple[str, ...]]]:
-    return {word: [letters_of(word)] for word in words if word}

@@ -84,11 +84,15 @@ def even_contexts(inventory: Inventory, clips: Clips, lexicon: Lexicon, silence:
     """The flat start: quiet frames are silence, and the rest are dealt out evenly over the transcript."""
     spelt, data = inventory.spell(lexicon), clips.sequences
     loud = loudness(clips) >= 0 if silence else np.ones(len(data.frames), bool)
-    spellings = [
-        list(chain.from_iterable((spelt.get(word) or inventory.filler())[0] for word in _words(transcript)))
+    transcripts = clips.word.tolist()
+    spelling_of = {
+        transcript: list(
+            chain.from_iterable((spelt.get(word) or inventory.filler())[0] for word in _words(transcript))
+        )
         or inventory.pause()
-        for transcript in clips.word.tolist()
-    ]
+        for transcript in set(transcripts)
+    }
+    spellings = [spelling_of[transcript] for transcript in transcripts]
     starts = bounds_of(map(len, spellings))
     heard = np.concatenate([[0], np.cumsum(loud)])
     before, totals = heard[data.bounds[:-1]], np.maximum(np.diff(heard[data.bounds]), 1)

@@ -82,6 +82,8 @@ class Transcriber:
 
     def _adapted(self, plain: Clips, lattices: list[Lattice]) -> Clips | None:
         """None if the first pass heard too little speech."""
+        if len(plain.sequences.frames) < fmllr.LEAST_FRAMES:
+            return None
         search, vocabulary = self.decoder.settings, self.decoder.graph.language_model.words
         best = [
             vocabulary[each.best_words(search.lm_weight, search.insertion_penalty)].tolist()

@@ -21,8 +21,9 @@ BUILT_IN: dict[Group, dict[str, str]] = {
 
 # Jobs use these as they use the others, but no experiment file names them.
 REFERENCE_MFCC, WORDS_HMM, PCA = "(python_speech_features)", "(one HMM for all words)", "(PCA)"
-CONTINUOUS_HMM = "(phone-hmm of running speech)"
+CONTINUOUS_HMM, ALIGNER = "(phone-hmm of running speech)", "(aligner)"
 INTERNAL = {
+    ALIGNER: "speechgrid_worker.systems.aligner:Aligner",
     CONTINUOUS_HMM: "speechgrid_worker.systems.continuous:ContinuousHmm",
     REFERENCE_MFCC: "speechgrid_worker.features.reference:mfcc",
     WORDS_HMM: "speechgrid_worker.systems.baum_welch:BaumWelch",

@@ -34,7 +34,6 @@ def test_a_wrong_word_has_the_least_confidence(language, align):
     texts[3] = "\t".join([*words[:at], "sue", *words[at + 1 :]])
     found = align(replace(clips, word=np.array(texts)))
     assert found["words"][found["confidences"].argmin(), :2].tolist() == [3, at]
-    assert found["clip_confidences"].argmin() == 3
 
 
 def test_a_clip_that_fails_has_no_rows_and_no_confidence(language, align):
@@ -42,5 +41,4 @@ def test_a_clip_that_fails_has_no_rows_and_no_confidence(language, align):
     found = align(replace(clips, word=np.array([clips.word[0], "\t".join(["bad"] * 100), clips.word[2]])))
     assert found["failed"].tolist() == [False, True, False]
     assert set(found["words"][:, 0]) == set(found["phones"][:, 0]) == {0, 2}
-    assert found["clip_confidences"][1] == 0
     assert len(align(replace(clips, word=np.full(3, "\t".join(["bad"] * 100))))["confidences"]) == 0

@@ -50,6 +50,8 @@ def test_align_writes_timings_near_the_true_ones_and_lists_what_failed(
     )
     assert np.mean(np.abs(true - placed) < 0.05) > 0.85
     assert len((tmp_path / "timings/words.ctm").read_text().splitlines()) == len(true)
+    doubtful, *others = (line.split("\t") for line in (tmp_path / "timings/aligner.confidences").open())
+    assert doubtful == ["0.000", f"{demo.utterances[0].id}\n"] and float(others[0][0]) > 0.5
     assert "--force" in coordinator("align", transcribed, "--out", "timings", status=2).stderr
 
 

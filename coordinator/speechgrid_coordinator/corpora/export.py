@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from types import MappingProxyType
 
 from speechgrid_coordinator.corpora.audio import read_headers
@@ -21,7 +22,7 @@ WHOLE = 0.01  # seconds by which an utterance may fall short of its file and sti
 
 
 def write_alignments(utterances: Iterable[Cut], folder: Path, failed: Mapping[str, str] = NONE) -> None:
-    """A TextGrid for each aligned file, in folders like the audio's, two CTM files, and the verdicts.
+    """A TextGrid for each aligned file, placed like the audio, two CTM files, confidences and verdicts.
 
     `failed` gives the id of each rejected utterance and the cause. They may be among `utterances`.
     """
@@ -48,7 +49,20 @@ def write_alignments(utterances: Iterable[Cut], folder: Path, failed: Mapping[st
         phones += [format_ctm(name, part.channel, part.phone_spans) for part in parts]
     _write(folder / "words.ctm", "".join(words))
     _write(folder / "phones.ctm", "".join(phones))
+    _write(folder / "aligner.confidences", _confidences(part for parts in by_file.values() for part in parts))
     _write(folder / VERDICTS, format_verdicts(failed))
+
+
+def _confidences(utterances: Iterable[Cut]) -> str:
+    """From the least. An utterance's is the mean of its words', by their lengths, or 0 if it did not align."""
+
+    def confidence(utterance: Cut) -> float:
+        lengths = [span.end - span.start for span in utterance.word_spans]
+        return fmean(utterance.confidences, lengths) if utterance.confidences and any(lengths) else 0.0
+
+    return "".join(
+        f"{value:.3f}\t{name}\n" for value, name in sorted((confidence(u), u.id) for u in utterances)
+    )
 
 
 def _tiers(parts: list[Cut]) -> list[Tier]:

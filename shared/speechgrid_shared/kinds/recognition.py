@@ -26,7 +26,7 @@ class Align(SystemJob, frozen=True):
     """The cuts with their words and phones placed in time: as a table, and by frame as arrays."""
 
     kind = "align"
-    version = 4
+    version = 5
     handler = "speechgrid_worker.handlers.aligning:align"
 
     model: Input

@@ -12,6 +12,7 @@ from speechgrid_shared.kinds.recognition import Align
 from speechgrid_shared.results import Arrays, Result
 from speechgrid_shared.store import Store
 from speechgrid_worker.handlers.loading import front_end_of, load_arrays, load_speech, load_system
+from speechgrid_worker.systems.aligner import Aligner
 from speechgrid_worker.systems.phone_hmm import PhoneHmm
 
 MISFIT = "the audio does not fit the transcript"
@@ -23,7 +24,7 @@ def align(job: Align, store: Store) -> Result:
     aligned: list[Cut] = []
     if loaded := load_speech(job.speech, store):
         system = load_system(job.system, store)
-        assert isinstance(system, PhoneHmm)
+        assert isinstance(system, PhoneHmm | Aligner)
         found = system.align(load_arrays(job.model, store), loaded.clips)
         aligned = list(timed(list(cuts_of(loaded.cuts)), found, front_end_of(job.speech.shards[0], store)))
     if not job.into:
@@ -38,9 +39,11 @@ def align(job: Align, store: Store) -> Result:
 
 
 def timed(cuts: Sequence[Cut], found: Arrays, front_end: FrontEnd) -> Iterator[Cut]:
-    """The cuts with what `PhoneHmm.align` found, in seconds."""
+    """The cuts with what an aligner found, in seconds."""
     units, step = found["units"].tolist(), front_end.step_samples / front_end.rate
     words, phones = (_by_clip(found[tier], len(cuts)) for tier in ("words", "phones"))
+    scores = np.column_stack([found["words"][:, 0], found["confidences"]]) if "confidences" in found else None
+    confidences = _by_clip(np.empty((0, 2)) if scores is None else scores.round(3), len(cuts))
     for at, cut in enumerate(cuts):
         if found["failed"][at]:
             yield replace(cut, word_spans=(), phone_spans=(), unalignable=MISFIT)
@@ -50,6 +53,7 @@ def timed(cuts: Sequence[Cut], found: Arrays, front_end: FrontEnd) -> Iterator[C
             word_spans=_spans(words[at], cut.words, cut, step),
             phone_spans=_spans(phones[at], units, cut, step),
             model_timed=True,
+            confidences=tuple(confidences[at].ravel().tolist()),
         )
 
 
@@ -64,7 +68,9 @@ def _by_clip(segments: np.ndarray, clips: int) -> list[np.ndarray]:
 
 
 def _spans(segments: np.ndarray, labels: Sequence[str], cut: Cut, step: float) -> tuple[Span, ...]:
-    def time(frame: int) -> float:
+    def time(frame: float) -> float:
         return min(round(cut.start + frame * step, 4), cut.end) if frame else cut.start
 
-    return tuple(Span(labels[label], time(first), time(last)) for label, first, last in segments.tolist())
+    return tuple(
+        Span(labels[int(label)], time(first), time(last)) for label, first, last in segments.tolist()
+    )

@@ -20,7 +20,7 @@ class Aligner(ContinuousHmm):
         """Which clips failed, and rows of [clip, label, start, end] for the words and phones of the others.
 
         Times are fractional frames. A word's confidence is 1 if no phone fits any of its frames better than
-        the aligned one, and 0 at chance. A clip's is that of all its words' frames, or 0 if it failed.
+        the aligned one, and 0 at chance.
         """
         current = ContinuousModel.from_arrays(model)
         acoustic, (plain, times) = current.acoustic, current.features(clips, self.normalise)
@@ -47,15 +47,12 @@ class Aligner(ContinuousHmm):
             ranks[own] = phone_ranks(acoustic, acoustic.mixtures.log_densities(frames), contexts)
 
         sums = np.diff(np.append(0, np.cumsum(ranks))[data.bounds[words[:, :1]] + words[:, 2:]]).ravel()
-        sums, lengths = np.maximum(sums, 0), words[:, 3] - words[:, 2]
-        spoken = np.bincount(words[:, 0], lengths, len(clips))
         return {
             "failed": failed,
             "units": acoustic.inventory.names,
             "words": retimed(words, data.bounds, starts, ends),
             "phones": retimed(phones, data.bounds, starts, ends),
-            "confidences": sums / lengths,
-            "clip_confidences": np.bincount(words[:, 0], sums, len(clips)) / np.maximum(spoken, 1),
+            "confidences": np.maximum(sums, 0) / (words[:, 3] - words[:, 2]),
         }
 
     def _schedule(self) -> list[Step]:

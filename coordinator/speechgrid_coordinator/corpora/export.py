@@ -54,7 +54,7 @@ def write_alignments(utterances: Iterable[Cut], folder: Path, failed: Mapping[st
 
 
 def _confidences(utterances: Iterable[Cut]) -> str:
-    """From the least. An utterance's is the mean of its words', by their lengths, or 0 if it did not align."""
+    """From the least. An utterance's is the mean of its words', by their lengths, or 0 if it has none."""
 
     def confidence(utterance: Cut) -> float:
         lengths = [span.end - span.start for span in utterance.word_spans]

@@ -28,6 +28,7 @@ from speechgrid_shared.store import Store
 
 SET_SECONDS = 120.0  # of speech in one decoding job
 HELD_OUT_SECONDS, HELD_OUT_SHARE = 600.0, 0.2  # at most, where there is no development set
+FIRST_WEIGHTS = {"words": 15.0, "phones": 5.0}  # a lattice holds only what is good near its search's weight
 TRAINING_SECONDS_PER_HOUR, REAL_TIME_FACTOR = 30.0, 0.04
 
 
@@ -206,7 +207,7 @@ class ContinuousPhoneHmm(Transcriber):
         frames = Frames(dev.corpus, features, "all", bench.train_effects).through(parts.projection)
         trials: list[Input] = [
             Job(
-                decoding.TryWeights(parts.recogniser, frames.speech(own, dev.subset)),
+                decoding.TryWeights(parts.recogniser, frames.speech(own, dev.subset), FIRST_WEIGHTS[bench.units]),
                 stage="tune",
                 label=name,
                 cost=sum(sum(seconds[at].values()) for at in own) * REAL_TIME_FACTOR,

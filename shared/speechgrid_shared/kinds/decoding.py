@@ -30,6 +30,8 @@ class TryWeights(_Decodes, frozen=True):
     version = 1
     handler = "speechgrid_worker.handlers.decoding:try_weights"
 
+    first_weight: float  # of the language model, in the one search whose lattices all weights are tried on
+
 
 class ChooseWeights(Params, frozen=True):
     kind = "choose-weights"

@@ -26,7 +26,8 @@ from speechgrid_worker.search.decoder import Decoder
 
 
 def try_weights(job: TryWeights, store: Store) -> Result:
-    loaded, transcriber = load_speech(job.speech, store), _transcriber(job.recogniser, store)
+    loaded = load_speech(job.speech, store)
+    transcriber = _searching_with(_transcriber(job.recogniser, store), job.first_weight, 0)
     errors = np.zeros((len(Lattices._fields), len(WEIGHTS), len(PENALTIES)), np.int64)
     numbers = transcriber.decoder.graph.language_model.index
     for clips, passes in _by_speaker(transcriber, loaded.clips) if loaded else ():

@@ -25,7 +25,7 @@ class Totals(NamedTuple):
     @classmethod
     def of(cls, errors: pa.Table) -> "Totals":
         names = [name for name in NAMES if name in errors.column_names]
-        edits = pa.Table.from_struct_array(pc.list_flatten(errors["edits"]).combine_chunks())
+        edits = pa.Table.from_struct_array(pc.list_flatten(errors["edits"]))
         confusions = edits.group_by(["said", "heard"], use_threads=False).aggregate([([], "count_all")])
         beyond_ascii = errors["reference"].filter(pc.invert(pc.string_is_ascii(errors["reference"])))
         return cls(

@@ -50,7 +50,8 @@ class _Timing:
         if job.key in self._traced:
             return self._traced[job.key].seconds * (self._times if job.params.planning else 1)
         if job.kind not in SUMS:
-            return next(self._turns[_likeness(job)]).seconds
+            sets = sum(source.kind == "gather" for source in job.inputs) or 1
+            return sum(next(self._turns[_likeness(job)]).seconds for _ in range(sets))
         updating = self._alike["update", job.label]
         adding = self._alike["combine", job.label] or updating
         each_term = sum(own.seconds for own in adding) / sum(len(own.inputs) for own in adding)

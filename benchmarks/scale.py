@@ -72,7 +72,7 @@ def show_replays(run: Run, cluster: Cluster) -> None:
         print(f"  simulated, {hours:,} hours: {jobs:,} jobs, of {work:,.0f} s")
         show(f"  seconds of planning, with {cluster.cores} cores", planning)
         show("  seconds on the cluster", working)
-        show("  efficiency on the cluster alone", ideal / working)
+        show("  efficiency on the cluster alone", ideal / working, least=0.7)
         show("  efficiency with planning", ideal / (planning + working), least=0.7)
 
 

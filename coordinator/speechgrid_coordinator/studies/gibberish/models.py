@@ -6,7 +6,7 @@ from functools import cache
 from speechgrid_coordinator.cuts.cut_set import speaker_sets
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.systems.frames import Frames
-from speechgrid_coordinator.systems.training import projection_of, spread_training
+from speechgrid_coordinator.systems.training import FAN_IN, projection_of, spread_training
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Gather, Speech
 from speechgrid_shared.kinds.recognition import ScoreWords
@@ -17,6 +17,7 @@ from speechgrid_shared.subsets import Subset
 SECONDS_PER_GAUSSIAN_FRAME = 3e-9
 SET_SECONDS = 900.0  # of a task's training words in one job
 MOST_SHARDS = 100  # that one job gathers them from
+MOST_SETS = 8  # in one job of a pass; with one each, a large corpus would be held up by dispatching
 
 
 class TaskWords:
@@ -51,7 +52,11 @@ class TaskWords:
             if test is self._frames:
                 return trained, [trained]
         else:
-            training = [Speech([words], Subset(role="train")) for words in sets]
+            together = min(MOST_SETS, len(sets) // FAN_IN) or 1
+            training = [
+                Speech([*sets[first : first + together]], Subset(role="train"))
+                for first in range(0, len(sets), together)
+            ]
             trained = spread_training(
                 SystemSpec(WORDS_HMM, method), 1 + settings.iterations, training, label, cost
             )

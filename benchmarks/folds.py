@@ -29,5 +29,8 @@ def planning_seconds(recogniser: str, speakers: int) -> float:
 
 def main() -> None:
     for recogniser in ("word-hmm", "phone-hmm"):
-        _, few, many = (planning_seconds(recogniser, speakers) for speakers in (2, 50, 500))  # imports first
+        planning_seconds(recogniser, 2)  # for the imports
+        few, some, many = (planning_seconds(recogniser, speakers) for speakers in (50, 100, 500))
         show(f"{recogniser}: CPU for 500 speakers ({many:.1f} s) over 50 (10 is linear)", many / few, most=12)
+        # Up to 64 models are each trained by many jobs, which flatters the figure above.
+        show("  over 100 (5 is linear)", many / some, most=6)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import cycle
+from math import ceil
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -75,7 +76,8 @@ def _larger(corpus: CutSet, times: float) -> CutSet:
         shards.append(
             Shard(Input(f"{cuts.key}/{copy}"), audio, msgspec.structs.replace(summary, speakers=speakers))
         )
-    larger = replace(corpus, shards=shards)
+    words = {word: count * ceil(times) for word, count in corpus.words.items()}
+    larger = replace(corpus, shards=shards, words=words)
     vars(larger)["bundle"] = corpus.bundle
     return larger
 

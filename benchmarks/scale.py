@@ -18,6 +18,7 @@ from benchmarks.scheduling import message_costs, on_a_rig
 from benchmarks.simulation import Cluster
 from benchmarks.tracing import read_trace
 from speechgrid_shared.store import Store
+from speechgrid_worker import warmup
 
 COPIES = 53
 SLOTS, CORES = 256, 16
@@ -77,6 +78,7 @@ def show_replays(run: Run, cluster: Cluster) -> None:
 
 
 def measure(root: Path) -> None:
+    warmup.main()
     small, larger = (real_run(root, "gibberish", copies) for copies in (1, 10))
     growth = larger.megabytes / small.megabytes
     show("the coordinator's peak memory at 19 hours, over that at 1.9", growth, most=1.25)

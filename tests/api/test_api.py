@@ -73,7 +73,8 @@ def test_each_word_of_a_recogniser_converts_to_its_own_left_to_right_model(run, 
 
 
 def test_a_model_recognises_new_files(run, demo_corpus, tmp_path):
-    said = run["words"].words().compute().groupby("word").head(4)
+    words = run["words"].words().compute()
+    said = words[words.recogniser == "word-hmm"]  # enough of one speaker for the model to adapt
     truth = {}
     for word in said.itertuples():
         soundfile.write(file := tmp_path / f"{len(truth)}.wav", samples_of(word, demo_corpus), 16000)

@@ -27,7 +27,7 @@ class TryWeights(_Decodes, frozen=True):
     """Decode once, and count the errors of the lattices' best paths under each weight and penalty."""
 
     kind = "try-weights"
-    version = 1
+    version = 2
     handler = "speechgrid_worker.handlers.decoding:try_weights"
 
     first_weight: float  # of the language model, in the one search whose lattices all weights are tried on

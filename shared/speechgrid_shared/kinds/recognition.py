@@ -11,7 +11,7 @@ class Rank(SystemJob, frozen=True):
     """Rank a vocabulary for each of some cuts of one word."""
 
     kind = "rank"
-    version = 5
+    version = 6
     handler = "speechgrid_worker.handlers.ranking:rank"
 
     model: Input

@@ -31,7 +31,7 @@ class SystemJob(Params, frozen=True):
 
 class Train(SystemJob, frozen=True):
     kind = "train"
-    version = 5
+    version = 6
     handler = "speechgrid_worker.handlers.training:train"
 
     passes: int

@@ -36,6 +36,7 @@ from speechgrid_worker.systems.parts import INDEPENDENT, part_of, prefixed
 from speechgrid_worker.systems.variety import least_variety, speaker_variety
 
 FOLLOWER = "follower."  # the statistics of the model that does not lead
+VOCABULARY_SIZE = "vocabulary_size"  # the effective one, in a model that learnt from examples of its words
 
 
 def independent_model(model: Arrays) -> AcousticModel:
@@ -64,7 +65,7 @@ class GmmHmm(System):
     def _lexicon(self, words: Iterable[str]) -> Lexicon: ...
 
     @abstractmethod
-    def _vocabulary_size(self, acoustic: AcousticModel) -> int: ...
+    def _vocabulary_size(self, model: Arrays, acoustic: AcousticModel) -> float: ...
 
     @abstractmethod
     def _check(self, acoustic: AcousticModel, statistics: Arrays) -> None:
@@ -101,7 +102,7 @@ class GmmHmm(System):
         adaptive = self._acoustic(number, model, clips.sequences.frames.shape[1])
         prior = model[PRIOR] if number else prior_of(clips, self.normalise)
         if number <= 1:  # pass 0 knows only its own shard's prior
-            varied = speaker_variety(clips) >= least_variety(self._vocabulary_size(adaptive))
+            varied = speaker_variety(clips) >= least_variety(self._vocabulary_size(model, adaptive))
             state = {
                 **state,
                 "varied": varied,
@@ -167,7 +168,8 @@ class GmmHmm(System):
         tested = views(clips)
         if self.normalise == "recording" and len(set(clips.recording.tolist())) < len(clips):
             scores = scorer.scores(independent, tested.independent)
-        adapter = Adapter(AcousticModel.from_arrays(model), independent, scorer, self._rounds())
+        size = float(model.get(VOCABULARY_SIZE, len(vocabulary)))
+        adapter = Adapter(AcousticModel.from_arrays(model), independent, scorer, self._rounds(), size)
         own_examples = groups_of(labelled.speaker) if labelled else {}
         for speaker, rows in groups_of(clips.speaker).items():
             own = Views(*(view.take(rows) for view in tested))

@@ -53,6 +53,7 @@ class Adapter:
     independent: AcousticModel
     scorer: WordScorer
     rounds: Rounds
+    vocabulary_size: float
 
     def without_labels(self, clips: Views, scores: np.ndarray) -> np.ndarray:
         """Better scores than the independent model's, or those if there is too little to go on."""
@@ -60,7 +61,7 @@ class Adapter:
 
     def with_labels(self, clips: Views, examples: Views, lexicon: Lexicon) -> np.ndarray:
         contexts = align(self.independent, examples.independent, lexicon, self.scorer.silence).contexts
-        if speaker_variety(examples.adaptive)[0] < least_variety(len(self.scorer.vocabulary)):
+        if speaker_variety(examples.adaptive)[0] < least_variety(self.vocabulary_size):
             model = training.map_adapted(self.independent, examples.independent, contexts, MAP_PASSES)
             return self.scorer.scores(model, clips.independent)
         for _ in range(LABELLED_ROUNDS):
@@ -86,7 +87,7 @@ class Adapter:
             if guesser is model and (guesses == scores.argmax(axis=1)).all():
                 break
         # MAP learns each word from its own guesses. Among few words, those of a rare one are mostly errors.
-        for _ in range(rounds.self_training if trust(scores) else 0):
+        for _ in range(rounds.self_training if trust(scores, self.vocabulary_size) else 0):
             seen, trusted = self._transformed(
                 model, clips, self.scorer.contexts(guesser, seen, scores), scores
             )
@@ -94,7 +95,7 @@ class Adapter:
             guesses, scores = scores.argmax(axis=1), self.scorer.scores(guesser, seen)
             if (guesses == scores.argmax(axis=1)).all():
                 break
-        return np.where(accepted(first, scores)[:, None], scores, first)
+        return np.where(accepted(first, scores, self.vocabulary_size)[:, None], scores, first)
 
     def _transformed(
         self, model: AcousticModel, clips: Clips, contexts: np.ndarray, scores: np.ndarray

@@ -57,7 +57,7 @@ class PhoneHmm(GmmHmm):
         found, _ = align_adapting(AcousticModel.from_arrays(model), clips, self._spoken(clips), rounds=1)
         return Progress(found.contexts, np.empty(0))
 
-    def _vocabulary_size(self, acoustic: AcousticModel) -> int:
+    def _vocabulary_size(self, model: Arrays, acoustic: AcousticModel) -> float:
         return len(self.lexicon)
 
     def _check(self, acoustic: AcousticModel, statistics: Arrays) -> None:

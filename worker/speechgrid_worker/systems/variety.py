@@ -23,6 +23,12 @@ def variety(words: np.ndarray) -> float:
     return float(counts.sum() ** 2 / (counts**2).sum())
 
 
+def effective_size(words: np.ndarray) -> float:
+    """Of a vocabulary, from its training examples. If they are lopsided, a speaker may be somewhat so too."""
+    size = len(np.unique(words))
+    return max(variety(words), 2 / 3 * size, min(2, size))
+
+
 def speaker_variety(clips: Clips) -> np.ndarray:
     """For each labelled clip, the variety of all that its speaker says."""
     varieties = np.empty(len(clips))
@@ -31,7 +37,7 @@ def speaker_variety(clips: Clips) -> np.ndarray:
     return varieties
 
 
-def least_variety(vocabulary_size: int) -> float:
+def least_variety(vocabulary_size: float) -> float:
     """What a labelled speaker needs for a transform of their own."""
     return float(_variety_range(vocabulary_size)[0])
 
@@ -41,13 +47,14 @@ def may_adapt(clips: int) -> bool:
     return clips * max(ALWAYS_ALLOWED, _trust_in(clips) ** 2) >= 1
 
 
-def trust(scores: np.ndarray) -> float:
+def trust(scores: np.ndarray, vocabulary_size: float | None = None) -> float:
     """From 0 to 1, by the number and the variety of one speaker's guesses."""
-    in_variety = np.interp(variety(scores.argmax(axis=1)), _variety_range(scores.shape[1]), (0, 1))
+    edges = _variety_range(vocabulary_size or scores.shape[1])
+    in_variety = np.interp(variety(scores.argmax(axis=1)), edges, (0, 1))
     return min(float(in_variety), _trust_in(len(scores)))
 
 
-def accepted(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def accepted(before: np.ndarray, after: np.ndarray, vocabulary_size: float | None = None) -> np.ndarray:
     """Which of one speaker's clips take their scores from after adaptation.
 
     The less trust there is, the fewer guesses may change, which bounds what adaptation can lose. With none,
@@ -55,7 +62,7 @@ def accepted(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """
     changed = np.flatnonzero(before.argmax(axis=1) != after.argmax(axis=1))
     gains = _lead(after[changed], before[changed]) - _lead(before[changed], after[changed])
-    trusted = trust(after)
+    trusted = trust(after, vocabulary_size)
     convincing = min(int((gains > 0).sum()), int(ALWAYS_ALLOWED * len(before)))
     allowed = max(convincing, int(trusted**2 * len(before)))
     refused = changed[np.argsort(-gains, kind="stable")[allowed:]]
@@ -69,7 +76,7 @@ def _lead(scores: np.ndarray, rival: np.ndarray) -> np.ndarray:
     return margins[np.arange(len(scores)), rival.argmax(axis=1)] / np.maximum(totals, 1e-30)
 
 
-def _variety_range(vocabulary_size: int) -> np.ndarray:
+def _variety_range(vocabulary_size: float) -> np.ndarray:
     return np.minimum(VARIETY, VARIETY_SHARE * vocabulary_size)
 
 

@@ -15,7 +15,8 @@ from speechgrid_worker.models.clips import Clips
 from speechgrid_worker.models.inventory import Inventory, Lexicon
 from speechgrid_worker.models.loudness import audible, spoken_lengths
 from speechgrid_worker.models.sequences import groups_of
-from speechgrid_worker.systems.hmm import GmmHmm
+from speechgrid_worker.systems.hmm import VOCABULARY_SIZE, GmmHmm
+from speechgrid_worker.systems.variety import effective_size
 
 # A word has this many states times the root of its spoken frames: long words shrink the most when hurried.
 STATES_PER_ROOT_FRAME = 2.0
@@ -46,16 +47,17 @@ class WordHmm(GmmHmm):
 
     def update(self, number: int, model: Arrays, statistics: Arrays) -> Arrays:
         if number > 0:
-            return super().update(number, model, statistics)
+            return {**super().update(number, model, statistics), VOCABULARY_SIZE: model[VOCABULARY_SIZE]}
         states = {}
         for word, rows in groups_of(statistics["words"]).items():
             usual = np.median(statistics["lengths"][rows].repeat(statistics["counts"][rows]))
             states[word] = self.settings["states"] or int(STATES_PER_ROOT_FRAME * np.sqrt(usual))
         flat = training.untrained(Inventory.of(states), int(statistics["width"]))
-        return {**flat.to_arrays(), PRIOR: statistics[PRIOR]}
+        size = effective_size(statistics["words"].repeat(statistics["counts"]))
+        return {**flat.to_arrays(), PRIOR: statistics[PRIOR], VOCABULARY_SIZE: np.array(size)}
 
-    def _vocabulary_size(self, acoustic: AcousticModel) -> int:
-        return len(acoustic.inventory.names) - FIRST_SPEECH_STATE
+    def _vocabulary_size(self, model: Arrays, acoustic: AcousticModel) -> float:
+        return float(model[VOCABULARY_SIZE])
 
     def _check(self, acoustic: AcousticModel, statistics: Arrays) -> None:
         inventory = acoustic.inventory

@@ -79,7 +79,7 @@ def _combined(job: Combine | Update, store: Store) -> Arrays:
 
 def _halved(statistics: Arrays) -> Arrays:
     """Large sums are stored in single precision, like the frames that they are of, and added in double."""
-    halved = {}
+    halved: dict[str, np.ndarray] = {}
     for name, values in statistics.items():
         sums = np.asarray(values)
         large = sums.dtype == float and sums.nbytes > LARGE_BYTES

@@ -207,7 +207,9 @@ class ContinuousPhoneHmm(Transcriber):
         frames = Frames(dev.corpus, features, "all", bench.train_effects).through(parts.projection)
         trials: list[Input] = [
             Job(
-                decoding.TryWeights(parts.recogniser, frames.speech(own, dev.subset), FIRST_WEIGHTS[bench.units]),
+                decoding.TryWeights(
+                    parts.recogniser, frames.speech(own, dev.subset), FIRST_WEIGHTS[bench.units]
+                ),
                 stage="tune",
                 label=name,
                 cost=sum(sum(seconds[at].values()) for at in own) * REAL_TIME_FACTOR,

@@ -37,7 +37,7 @@ def speaking(powers: np.ndarray) -> np.ndarray:
     for frame in np.flatnonzero(active):
         if last >= 0 and frame - last <= LONGEST_CLOSURE + 1:
             active[last:frame] = True
-        last = frame
+        last = int(frame)
     return active
 
 

@@ -63,7 +63,7 @@ def summed(first: Arrays, second: Arrays) -> Arrays:
     if pronunciations.NAMES[0] in first:
         counts = pronunciations.from_arrays(first) + pronunciations.from_arrays(second)
         matched |= pronunciations.to_arrays(counts)
-    return matched | added({name: first[name] for name in first if name not in matched}, second)
+    return {**matched, **added({name: first[name] for name in first if name not in matched}, second)}
 
 
 def estimated(step: Step, model: ContinuousModel, statistics: Arrays) -> ContinuousModel:

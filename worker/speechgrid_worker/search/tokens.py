@@ -56,7 +56,7 @@ BEAM_STEP = 0.03  # the share of the beam by which it widens or narrows in a fra
 class Settings(NamedTuple):
     lm_weight: float = 12.0  # acoustic log-likelihoods are divided by this
     insertion_penalty: float = 0.0  # for each word
-    beam: float = 11.0
+    beam: float = 13.5
     lattice_beam: float = 7.0
     min_active: int = 300  # the beam widens while fewer tokens are within it
     max_active: int = 10_000

@@ -48,8 +48,7 @@ def folder(tmp_path, demo_corpus):
         (folder / "speech" / speaker).mkdir(parents=True)
         for file in demo_corpus.glob(f"{speaker}/*_0[1-6].*"):
             shutil.copy(file, folder / "speech" / speaker)
-    for name in ("dictionary.txt", "speakers.csv"):
-        shutil.copy(demo_corpus / name, folder / "speech")
+    shutil.copy(demo_corpus / "dictionary.txt", folder / "speech")
 
     def words_of(file):
         return textgrid.openTextgrid(str(file), includeEmptyIntervals=False).getTier("words").entries

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from speechgrid.results import Results
+from speechgrid_coordinator.models.stored import Source
 from speechgrid_coordinator.outcome import Cell, Outcome
 from speechgrid_coordinator.report.pairing import compared
 from speechgrid_coordinator.report.summarising import findings_of
@@ -17,7 +18,8 @@ CONDITIONS = {("clean", ""): 0.95, ("rain", 20): 0.94, ("rain", 2.5): 0.5, ("tel
 
 
 def results(kind, outcome, store):
-    return Results(run_of(kind, outcome).experiments[0], store)
+    run = run_of(kind, outcome)
+    return Results(Source(run, run.experiments[0], store))
 
 
 def with_fields(words):

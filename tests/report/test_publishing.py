@@ -20,6 +20,7 @@ from rich.console import Console
 from speechgrid.results import Results
 from speechgrid_coordinator.exhibits.drawing import rendered
 from speechgrid_coordinator.exhibits.findings import Alignment, Entry, Figure, Findings, Table
+from speechgrid_coordinator.models.stored import Source
 from speechgrid_coordinator.outcome import Outcome
 from speechgrid_coordinator.report import terminal
 from speechgrid_coordinator.report.folder import write_folder
@@ -137,7 +138,7 @@ def test_an_alignment_wraps_in_columns():
 def test_the_report_and_a_notebook_open_with_what_was_found(store, out):
     record = run_of("recognition", synthetic.recognition(store, {"<a>": 1.0}))
     published(record, store, out)
-    notebook = Page(Results(record.experiments[0], store)._repr_html_())
+    notebook = Page(Results(Source(record, record.experiments[0], store))._repr_html_())
     for page in (page_in(out), notebook):
         text = "".join(page.texts)
         assert text.index("<a> recognised 100.0% (95% interval") < text.index("Top-5")

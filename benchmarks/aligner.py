@@ -23,8 +23,7 @@ def main():
         found[recording].append((float(start), float(start) + float(length)))
     errors = defaultdict(list)
     for utterance in load_corpus("timit", from_options(path=timit, sa_sentences=True)).utterances:
-        name = Path(utterance.audio.path).relative_to(timit).with_suffix("")
-        placed = np.array(found.get(name.as_posix()) or found.get(name.name, np.inf))
+        placed = np.array(found.get(utterance.id, np.inf))
         errors[utterance.speaker] += list(
             np.abs(placed - [span[1:] for span in utterance.word_spans]).ravel()
         )

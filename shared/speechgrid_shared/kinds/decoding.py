@@ -27,7 +27,7 @@ class TryWeights(_Decodes, frozen=True):
     """Decode once, and count the errors of the lattices' best paths under each weight and penalty."""
 
     kind = "try-weights"
-    version = 3
+    version = 4
     handler = "speechgrid_worker.handlers.decoding:try_weights"
 
     first_weight: float  # of the language model, in the one search whose lattices all weights are tried on
@@ -43,7 +43,7 @@ class ChooseWeights(Params, frozen=True):
 
 class Decode(_Decodes, frozen=True):
     kind = "beam-search"
-    version = 2
+    version = 3
     handler = "speechgrid_worker.handlers.decoding:decode"
 
     weights: Input  # a result whose summary has the weight and penalty of each pass

@@ -26,6 +26,7 @@ TOKENS, TRACES, ARCS = 10, 100, 1400
 LEAST_ROOM, MOST_ROOM = 1000, 40_000  # tokens
 LEAST_LOG_LIKELIHOOD = -1e5  # below which the scores' rounding errors could pass the beam
 START_JUNCTION = -1  # sorts before every other
+SPARSE_ARCS = 10  # for each frame
 
 
 class Decoder:
@@ -62,8 +63,13 @@ class Decoder:
             ahead = outlook(window, self._transitions, self._pairs, 1 / settings.lm_weight)
             self._advance(window[:own], ahead[:own])
         lattice = lattice_of(self.graph, self._finish())
-        lattice = lattice.rescored(self.graph.language_model, settings.lm_weight, settings.beam)
+        lattice = lattice.rescored(self.graph.language_model, settings.lm_weight, self._history_beam(lattice))
         return lattice.pruned(settings.lm_weight, settings.insertion_penalty, settings.lattice_beam)
+
+    def _history_beam(self, lattice: Lattice) -> float:
+        """Narrower for the dense lattice of a weak model or a noisy recording, whose histories abound."""
+        density = len(lattice.arcs.word) / max(1, int(lattice.frames[-1]))
+        return self.settings.beam / max(1, density / SPARSE_ARCS) ** (1 / 3)
 
     def _advance(self, log_likelihoods: np.ndarray, ahead: np.ndarray) -> None:
         model = self.graph.network, self.graph.words, self.graph.language_model.trie, self._transitions

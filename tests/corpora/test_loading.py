@@ -103,7 +103,7 @@ def test_another_encoding_is_named_with_its_line(folder):
 @pytest.fixture
 def remembering(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(audio, "SETTLED_SECONDS", -1)
+    monkeypatch.setattr("speechgrid_shared.remembering.SETTLED_SECONDS", -1)
     return tmp_path / "cache" / "speechgrid"
 
 

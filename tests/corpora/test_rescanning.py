@@ -6,7 +6,6 @@ import pytest
 
 from speechgrid_coordinator.corpora import parts
 from speechgrid_coordinator.corpora.settings import CorpusSettings
-from speechgrid_coordinator.cuts import scan_jobs
 from speechgrid_coordinator.cuts.scanning import Scanner
 from speechgrid_shared.store import Store
 from tests.studies.in_process import finish
@@ -21,7 +20,7 @@ def store(tmp_path):
 def scan(folder, store, monkeypatch):
     """Gives the corpus, and the keys of the jobs that read its two parts."""
     monkeypatch.setattr(parts, "MOST_FILES", 1)
-    monkeypatch.setattr(scan_jobs, "SETTLED_SECONDS", -1)
+    monkeypatch.setattr("speechgrid_shared.remembering.SETTLED_SECONDS", -1)
     folder.audio("ann/a.wav", "bo/b.wav")
     folder.text("ann/a.lab", "one")
     folder.text("bo/b.lab", "two")
@@ -55,7 +54,7 @@ def test_a_part_with_a_fault_is_always_read_again(folder, scan):
 
 
 def test_files_that_were_just_written_are_always_read_again(scan, monkeypatch):
-    monkeypatch.setattr(scan_jobs, "SETTLED_SECONDS", 3600)
+    monkeypatch.setattr("speechgrid_shared.remembering.SETTLED_SECONDS", 3600)
     assert not scan()[1] & scan()[1]
 
 

@@ -34,7 +34,7 @@ def folder(tmp_path):
 
 @pytest.mark.parametrize("name", ["model.safetensors", "config.json", "vocab.json"])
 def test_the_digest_follows_each_file_even_if_its_size_and_time_stay(folder, name, monkeypatch):
-    monkeypatch.setattr(hub, "SETTLED_SECONDS", -1)
+    monkeypatch.setattr("speechgrid_shared.remembering.SETTLED_SECONDS", -1)
     before, file = locate(str(folder)).digest, folder / name
     status = file.stat()
     while file.stat().st_ctime_ns == status.st_ctime_ns:
@@ -50,7 +50,7 @@ def test_the_digest_ignores_the_place_and_other_files(folder, tmp_path):
 
 
 def test_untouched_files_are_not_read_again(folder, monkeypatch):
-    monkeypatch.setattr(hub, "SETTLED_SECONDS", -1)
+    monkeypatch.setattr("speechgrid_shared.remembering.SETTLED_SECONDS", -1)
     first = locate(str(folder))
     monkeypatch.delattr(hub.hashlib, "file_digest")
     assert locate(str(folder)) == first

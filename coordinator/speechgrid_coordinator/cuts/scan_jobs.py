@@ -1,7 +1,5 @@
 """The jobs that read a corpus into shards of cuts. No process holds more than one part's words."""
 
-import os
-import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,7 +10,6 @@ import msgspec
 import numpy as np
 
 from speechgrid_coordinator.corpora import reading
-from speechgrid_coordinator.corpora.audio import SETTLED_SECONDS
 from speechgrid_coordinator.corpora.listing import Listing, listing, without_garbage_collection
 from speechgrid_coordinator.corpora.loading import refuse_bad, settle
 from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
@@ -21,6 +18,7 @@ from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, as_summary, from_summary, give_shards
 from speechgrid_shared.jobs import Input, digest
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
+from speechgrid_shared.remembering import settled_stamp
 from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
 
@@ -54,15 +52,11 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
 
 def _stamp(files: Iterable[str]) -> str | None:
     """It changes whenever one of the files does. None if one is missing, or could yet change unnoticed."""
-    stamps, settled = [], time.time() - SETTLED_SECONDS
     try:
-        for status in map(os.stat, files):
-            if status.st_ctime > settled:
-                return None
-            stamps.append((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        stamps = list(map(settled_stamp, files))
     except (OSError, ValueError):
         return None
-    return digest(msgspec.json.encode(stamps))
+    return digest(msgspec.json.encode(stamps)) if all(stamps) else None
 
 
 @without_garbage_collection()

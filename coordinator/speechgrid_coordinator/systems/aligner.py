@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, from_summary
 from speechgrid_coordinator.grid.plans import Plan, Unfinished
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.frames import Frames, with_rate
+from speechgrid_coordinator.systems.gmm_hmm import RunningSpeechHmm
 from speechgrid_coordinator.systems.lexicons import Pronunciations
-from speechgrid_coordinator.systems.recogniser import Recogniser
 from speechgrid_coordinator.systems.training import trained
 from speechgrid_shared.continuous import ALIGNER_FEATURES, ALIGNER_SETTINGS, aligner_passes
 from speechgrid_shared.cuts import Summary
@@ -26,23 +25,6 @@ from speechgrid_shared.store import Store
 LEAST_SPEECH = 60.0  # seconds; from less, a flat start finds no phones and its timings are noise
 MOST_NAMED = 20
 TRAINING_SECONDS_PER_HOUR = 5.0
-
-
-class _Aligner(Recogniser):
-    recogniser: str = ALIGNER
-    options: dict[str, Any]
-
-    learns_from = "sentences"
-    uses_lexicon = True
-
-    def worker_settings(self) -> dict[str, Any]:
-        return self.options
-
-    def passes(self) -> int:
-        return aligner_passes(self.options)
-
-    def training_cost(self, seconds: float) -> float:
-        return seconds / 3600 * TRAINING_SECONDS_PER_HOUR
 
 
 class GivenModel(Input):
@@ -89,7 +71,13 @@ def train_aligner(
     lexicon = yield from Pronunciations(corpora, dictionary, store).of_all_spoken(together)
     check_enough(together.seconds, "`coordinator align --train-on OTHER_CORPUS` learns from more", "corpus")
     features = with_rate(Features.model_validate(ALIGNER_FEATURES), *corpora)
-    system = _Aligner(options=ALIGNER_SETTINGS | {"step": features.step, "window": features.window})
+    options = ALIGNER_SETTINGS | {"step": features.step, "window": features.window}
+    system = RunningSpeechHmm(
+        recogniser=ALIGNER,
+        options=options,
+        schedule=aligner_passes,
+        seconds_per_hour=TRAINING_SECONDS_PER_HOUR,
+    )
     frames = Frames(together, features, "utterances")
     return trained(system, frames, give_lexicon(store, lexicon), "aligner"), features
 

@@ -12,8 +12,8 @@ from speechgrid_coordinator.settings import ExistingPath, loosely
 from speechgrid_coordinator.splits.folds import make_split
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.frames import Frames, prepared
+from speechgrid_coordinator.systems.gmm_hmm import RunningSpeechHmm
 from speechgrid_coordinator.systems.lexicons import Speller, speller_for
-from speechgrid_coordinator.systems.recogniser import Recogniser
 from speechgrid_coordinator.systems.training import projection_of, trained
 from speechgrid_coordinator.systems.transcriber import Bench, Data, Hypotheses, Transcribed, Transcriber
 from speechgrid_shared.continuous import SETTINGS, continuous_passes
@@ -43,23 +43,6 @@ class SplicedFeatures(Features):
 
     deltas: Literal[0] = 0
     """Always 0."""
-
-
-class _Acoustic(Recogniser):
-    recogniser: str = CONTINUOUS_HMM
-    options: dict[str, Any]
-
-    learns_from = "sentences"
-    uses_lexicon = True
-
-    def worker_settings(self) -> dict[str, Any]:
-        return self.options
-
-    def passes(self) -> int:
-        return continuous_passes(self.options)
-
-    def training_cost(self, seconds: float) -> float:
-        return seconds / 3600 * TRAINING_SECONDS_PER_HOUR
 
 
 class _Parts(NamedTuple):
@@ -163,14 +146,13 @@ class ContinuousPhoneHmm(Transcriber):
         projection = projection_of(frames, train.subset, name, among=bench.models)
         options = SETTINGS | self.model_dump(include=set(SETTINGS)) | {"step": features.step}
         spoken = speller.lexicon_of(train.corpus.words)
-        model = trained(
-            _Acoustic(options=options),
-            frames.through(projection),
-            spoken,
-            name,
-            train.subset,
-            among=bench.models,
+        acoustic = RunningSpeechHmm(
+            recogniser=CONTINUOUS_HMM,
+            options=options,
+            schedule=continuous_passes,
+            seconds_per_hour=TRAINING_SECONDS_PER_HOUR,
         )
+        model = trained(acoustic, frames.through(projection), spoken, name, train.subset, among=bench.models)
 
         source: TextFile | Transcripts = Transcripts(train.corpus.bundle, train.subset)
         if isinstance(path := self.language_model, Path):

@@ -1,5 +1,8 @@
 """The GMM-HMM recognisers: of whole words, and of phones."""
 
+from collections.abc import Callable
+from typing import Any
+
 from pydantic import Field
 
 from speechgrid_coordinator.systems.features import Features
@@ -58,3 +61,23 @@ class GuidedPhoneHmm(PhoneHmm):
     """It starts from another model's alignment of its speech."""
 
     guided: bool = True
+
+
+class RunningSpeechHmm(Recogniser):
+    """The aligner, or a continuous recogniser's acoustic model. A plan makes it, and no file names it."""
+
+    options: dict[str, Any]
+    schedule: Callable[[dict[str, Any]], int]  # counts the passes that these options take
+    seconds_per_hour: float
+
+    learns_from = "sentences"
+    uses_lexicon = True
+
+    def worker_settings(self) -> dict[str, Any]:
+        return self.options
+
+    def passes(self) -> int:
+        return self.schedule(self.options)
+
+    def training_cost(self, seconds: float) -> float:
+        return seconds / 3600 * self.seconds_per_hour

@@ -1,19 +1,15 @@
 """A model's files, from a folder or from the Hugging Face Hub, and their digest."""
 
 import hashlib
-import os
-import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from speechgrid_shared.errors import InputError
+from speechgrid_shared.jobs import digest
+from speechgrid_shared.remembering import remembered
 from speechgrid_worker.pretrained.description import family_of
 from speechgrid_worker.pretrained.extras import needing
 from speechgrid_worker.pretrained.files import SETTINGS, WEIGHTS, adapter_name, model_files
-
-SETTLED_SECONDS = 3  # a file changed more lately could change again within one tick of its clock
 
 
 class Located(NamedTuple):
@@ -29,8 +25,10 @@ def locate(name_or_folder: str, base: Path = Path(), *, language: str | None = N
     if not folder.is_dir():
         folder = _download(name_or_folder, language)
     family_of(folder)
-    listing = [f"{file.name} {_remembered_digest(file)}" for file in model_files(folder, language)]
-    return Located(folder, hashlib.sha256("\n".join(listing).encode()).hexdigest()[:32])
+    digests = remembered(_sha256, dict.fromkeys(model_files(folder, language), ()), "models")
+    if errors := [each for each in digests.values() if isinstance(each, InputError)]:
+        raise errors[0]
+    return Located(folder, digest("\n".join(f"{file.name} {own}" for file, own in digests.items()).encode()))
 
 
 def _download(name: str, language: str | None) -> Path:
@@ -63,24 +61,6 @@ def _download(name: str, language: str | None) -> Path:
     raise InputError(f"the model '{name}' {cause}")
 
 
-def _remembered_digest(file: Path) -> str:
-    try:
-        status = file.stat()
-        # No program can set ctime, so a copy that restores the size and mtime is still noticed.
-        stamp = f"{status.st_dev}-{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        note = home / "speechgrid" / "model-digests" / stamp
-        with suppress(OSError):
-            return note.read_text()
-        settled = time.time() - status.st_ctime > SETTLED_SECONDS
-        with file.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", file) from None
-    if settled:
-        with suppress(OSError):  # a read-only home costs only time
-            note.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=note.parent, delete=False) as draft:
-                draft.write(digest)
-            Path(draft.name).replace(note)
-    return digest
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

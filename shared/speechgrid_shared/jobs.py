@@ -18,7 +18,7 @@ def digest(content: bytes) -> str:
 
 def file_digest(path: str | Path) -> str:
     """As `digest`, without holding the file in memory."""
-    with Path(path).open("rb") as file:
+    with Path(path).open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 

@@ -108,15 +108,14 @@ def standard_moments(width: int) -> np.ndarray:
 
 def moments_of(frames: np.ndarray) -> np.ndarray:
     """Summed [1, x, x²]."""
-    exact = frames.astype(float)
-    return np.concatenate([[len(exact)], exact.sum(axis=0), np.einsum("td,td->d", exact, exact)])
+    return _moments(frames, np.arange(len(frames)))
 
 
 def moments_by(clips: Clips, scope: str) -> np.ndarray:
     """A row of speech moments for each speaker or recording, in sorted order."""
     data, energy = clips.sequences, clips.log_energy()
     groups = (rows_of(data.bounds, members) for members in groups_of(getattr(clips, scope)).values())
-    return np.array([moments_of(data.frames[rows[_is_speech(energy[rows])]]) for rows in groups])
+    return np.array([_moments(data.frames, rows[_is_speech(energy[rows])]) for rows in groups])
 
 
 def _is_speech(energy: np.ndarray) -> np.ndarray:
@@ -127,6 +126,17 @@ def _is_speech(energy: np.ndarray) -> np.ndarray:
 def _smoothed(moments: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The prior's weight fades to nothing as a speaker's own frames grow to five times as many."""
     return moments + np.maximum(PRIOR_FRAMES - moments[..., :1] / 5, 0) * prior / prior[0]
+
+
+@kernel
+def _moments(frames: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    sums, squares = np.zeros((2, frames.shape[1]))
+    for row in rows:
+        frame = frames[row]
+        for d in range(len(frame)):
+            sums[d] += frame[d]
+            squares[d] += np.float64(frame[d]) ** 2
+    return np.concatenate((np.full(1, float(len(rows))), sums, squares))
 
 
 @kernel

@@ -27,7 +27,10 @@ def _frame_kinds(frames: np.ndarray, energy: np.ndarray, bounds: np.ndarray) -> 
     kinds = np.full(len(energy), SOUND, np.int8)
     for sequence in range(len(bounds) - 1):
         first, end = bounds[sequence], bounds[sequence + 1]
-        quietest = min(energy[first:end].min(), energy[first:end].max() - LEAST_DEPTH)
+        lowest = highest = energy[first]
+        for level in energy[first:end]:
+            lowest, highest = min(lowest, level), max(highest, level)
+        quietest = min(lowest, highest - LEAST_DEPTH)
         for t in range(first, end):
             if abs(energy[t] - LOG_LEAST_ENERGY) < 1e-3:
                 kinds[t] = SILENT

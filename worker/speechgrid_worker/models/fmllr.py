@@ -23,9 +23,9 @@ def estimate(
 ) -> np.ndarray:
     """A transform [A b] for each speaker, in sorted order, from each frame's state."""
     target, data = model.mixtures.collapsed(), clips.sequences
-    speech = np.where(states < FIRST_SPEECH_STATE, -1, states)
     speakers = (rows_of(data.bounds, members) for members in groups_of(clips.speaker).values())
-    return np.array([_transform(target, data.frames[rows], speech[rows], prior_frames) for rows in speakers])
+    spoken = (rows[states[rows] >= FIRST_SPEECH_STATE] for rows in speakers)
+    return np.array([_transform(target, data.frames, rows, states[rows], prior_frames) for rows in spoken])
 
 
 def transformed(clips: Clips, transforms: np.ndarray) -> Clips:
@@ -43,13 +43,17 @@ def transformed(clips: Clips, transforms: np.ndarray) -> Clips:
     return clips.with_frames(frames)
 
 
-def _transform(target: Mixtures, frames: np.ndarray, states: np.ndarray, prior_frames: float) -> np.ndarray:
-    width, count = frames.shape[1], int((states >= 0).sum())
+def _transform(
+    target: Mixtures, frames: np.ndarray, rows: np.ndarray, states: np.ndarray, prior_frames: float
+) -> np.ndarray:
+    """From these rows of the frames, and their states."""
+    width, count = frames.shape[1], len(rows)
     identity = np.eye(width, width + 1)
     if count < LEAST_FRAMES:
         return identity
-    rows, _, bounds = Occupancy.of_path(states, target.states)
-    extended = np.column_stack([frames[rows], np.ones(len(rows))])
+    order, _, bounds = Occupancy.of_path(states, target.states)
+    extended = np.ones((len(rows), width + 1))
+    extended[:, :-1] = frames.take(rows[order], axis=0)
     seen = np.flatnonzero(np.diff(bounds))
     scatters = np.empty((len(seen), width + 1, width + 1))
     for scatter, state in zip(scatters, seen, strict=True):

@@ -7,7 +7,7 @@ float32 product, and the statistics that training needs are a second product wit
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class Occupancy(NamedTuple):
     @classmethod
     def of_path(cls, path: np.ndarray, states: int) -> "Occupancy":
         """Each frame belongs wholly to its state in the path, or to none if that is negative."""
-        order = np.argsort(path, kind="stable")
+        order = np.argsort(path.astype(np.min_scalar_type(-states)), kind="stable")  # radix sort, in 16 bits
         bounds = np.searchsorted(path[order], np.arange(states + 1))
         return cls(order, np.ones(len(order), np.float32), bounds)
 
@@ -110,7 +110,7 @@ class Mixtures:
         groups = list(_state_groups(bounds))
         out = np.empty((len(bounds) - 1, len(frames)), np.float32)
         for start in range(0, len(frames), BLOCK_FRAMES):
-            terms = _terms(frames[start : start + BLOCK_FRAMES], self._centre).T
+            terms = _terms(frames, np.arange(start, min(start + BLOCK_FRAMES, len(frames))), self._centre).T
             peaks, totals = np.empty((2, len(out), terms.shape[1]), np.float32)
             for group, gaussians, within in groups:
                 _exponentiate(coefficients[gaussians] @ terms, within, peaks[group], totals[group])
@@ -123,18 +123,25 @@ class Mixtures:
         A frame occupies few states, so scoring just those again costs less than keeping all the scores.
         """
         sums = np.zeros(self._coefficients.shape)
-        for state in np.flatnonzero(np.diff(occupancy.bounds)):
-            gaussians = slice(self.bounds[state], self.bounds[state + 1])
-            coefficients, last = self._coefficients[gaussians], occupancy.bounds[state + 1]
-            for start in range(occupancy.bounds[state], last, BLOCK_FRAMES):
+        runs = zip(
+            starmap(slice, pairwise(self.bounds.tolist())), pairwise(occupancy.bounds.tolist()), strict=True
+        )
+        for gaussians, (first, last) in runs:
+            coefficients = self._coefficients[gaussians]
+            for start in range(first, last, BLOCK_FRAMES):
                 entries = slice(start, min(start + BLOCK_FRAMES, last))
-                terms = _terms(frames.take(occupancy.rows[entries], axis=0), self._centre)
-                scores = coefficients @ terms.T
-                _share_out(scores, occupancy.shares[entries])
-                sums[gaussians] += scores @ terms
-        count, first, second = np.split(sums, [1, 1 + len(self._centre)], axis=1)
+                terms, shares = (
+                    _terms(frames, occupancy.rows[entries], self._centre),
+                    occupancy.shares[entries],
+                )
+                if len(coefficients) > 1:
+                    shares = _shared_out(coefficients @ terms.T, shares)
+                sums[gaussians] += shares @ terms
+        count, linear, squared = np.split(sums, [1, 1 + len(self._centre)], axis=1)
         centre = self._centre.astype(np.float64)
-        return np.hstack([count, first + count * centre, second + 2 * centre * first + count * centre**2])
+        squared += centre * (2 * linear + count * centre)
+        linear += count * centre
+        return sums
 
     def updated(self, moments: np.ndarray, floor: np.ndarray) -> tuple["Mixtures", Repairs]:
         """The textbook maximum-likelihood update."""
@@ -208,11 +215,11 @@ def _state_groups(bounds: np.ndarray) -> Iterator[tuple[slice, slice, np.ndarray
 
 
 @kernel
-def _terms(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
+def _terms(frames: np.ndarray, rows: np.ndarray, centre: np.ndarray) -> np.ndarray:
     width = len(centre)
-    terms = np.empty((len(frames), 1 + 2 * width), np.float32)
-    for t in range(len(frames)):
-        frame, linear, squared = frames[t], terms[t, 1:], terms[t, 1 + width :]
+    terms = np.empty((len(rows), 1 + 2 * width), np.float32)
+    for t in range(len(rows)):
+        frame, linear, squared = frames[rows[t]], terms[t, 1:], terms[t, 1 + width :]
         terms[t, 0] = 1
         for d in range(width):
             linear[d] = frame[d] - centre[d]
@@ -240,7 +247,7 @@ def _exponentiate(scores: np.ndarray, bounds: np.ndarray, peaks: np.ndarray, tot
 
 
 @kernel
-def _share_out(scores: np.ndarray, shares: np.ndarray) -> None:
+def _shared_out(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Turn one state's scores into each Gaussian's part of the state's share of each frame."""
     peaks, totals = np.empty((1, len(shares)), np.float32), np.empty((1, len(shares)), np.float32)
     _exponentiate(scores, np.array([0, len(scores)]), peaks, totals)
@@ -251,6 +258,7 @@ def _share_out(scores: np.ndarray, shares: np.ndarray) -> None:
         row = scores[gaussian]
         for t in range(len(row)):
             row[t] *= scale[t]
+    return scores
 
 
 @kernel

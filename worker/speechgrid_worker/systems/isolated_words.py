@@ -30,7 +30,8 @@ class WordScorer:
         moves = Moves.of(len(staying), (np.log(model.leaving), staying, SKIP), (1, 1, 0))
         scores = np.empty((len(data), words), np.float32)
         for batch in batches(data.bounds, LANES if len(data) > FEW else 1):
-            fits = model.mixtures.log_densities(data.frames[batch.rows.ravel()])
+            rows, padded = np.unique(batch.rows.ravel(), return_inverse=True)
+            fits = model.mixtures.log_densities(data.frames[rows]).take(padded, axis=1)
             pause = fits[SILENCE] + np.float32(staying[SILENCE]) if self.silence else None
             lanes = word_scores(fits, self.chains, moves, batch.opening(pause), batch.finish(pause), words)
             scores[batch.clips] = lanes[: len(batch.clips)]

@@ -85,6 +85,7 @@ def measure(root: Path) -> None:
     cluster = Cluster(SLOTS, CORES, *on_a_rig(message_costs))
     show("the coordinator's CPU for each job, ms", 1000 * cluster.dispatch)
     show("a worker's and Redis's, ms", 1000 * cluster.latency)
+    show("seconds until a worker takes jobs from a new queue", cluster.joining)
     for run in (real_run(root, "gibberish", COPIES), real_run(root, "phones", 10)):
         show_sizes(run)
         show_replays(run, cluster)

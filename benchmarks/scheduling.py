@@ -3,6 +3,7 @@
 import resource
 import sys
 import time
+from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -10,6 +11,7 @@ import redis
 
 from benchmarks.measure import show
 from speechgrid_coordinator.grid import Finished, Options, run_plans
+from speechgrid_shared.broker import BEAT
 from speechgrid_shared.jobs import Job
 from speechgrid_shared.kinds.drill import Drill
 from speechgrid_shared.store import Store
@@ -100,8 +102,8 @@ def our_rate(rig: Rig) -> float:
     return EMPTY_JOBS / run(rig.folder, sleepers(EMPTY_JOBS, 0), url).seconds
 
 
-def message_costs(rig: Rig, count: int = 1000) -> tuple[float, float]:
-    """CPU seconds for each empty job: the coordinator's, and those of Redis and a worker together."""
+def message_costs(rig: Rig, count: int = 3000) -> tuple[float, float, float]:
+    """CPU seconds for each empty job, the coordinator's and all others', and the wait for a run's first."""
     server, url = rig.redis()
     worker = rig.worker(url, 2)
     run(rig.folder, sleepers(20, 0, "warm-up"), url)
@@ -113,7 +115,11 @@ def message_costs(rig: Rig, count: int = 1000) -> tuple[float, float]:
     before = spent()
     run(rig.folder, jobs, url)
     after = spent()
-    return (after[0] - before[0]) / count, (after[1] - before[1]) / count
+    first = []
+    for trial in range(10):
+        time.sleep(BEAT * trial / 10)  # for each phase of the worker's heartbeat
+        first.append(run(rig.folder, sleepers(1, 0, f"first {trial}"), url).seconds)
+    return (after[0] - before[0]) / count, (after[1] - before[1]) / count, mean(first)
 
 
 def on_a_rig(measure: Any, *arguments: str) -> Any:

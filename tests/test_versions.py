@@ -68,7 +68,7 @@ def outputs(study, store):
     _, jobs = run_study({"kind": study, **STUDIES[study]}, store, c=CORPUS)
     by_kind = defaultdict(list)
     for job in jobs:
-        if not job.needs.local and not job.params.forwards:
+        if not (job.needs.local or job.params.forwards or job.kind == "scan"):
             by_kind[job.kind].append(job)
     return {
         kind: {

@@ -65,7 +65,7 @@ class Params(msgspec.Struct, frozen=True, kw_only=True):
     version: ClassVar[int]  # raise it when the same parameters and inputs would give another result
     handler: ClassVar[str]  # "module:function", so that the coordinator can name it without importing it
     libraries: ClassVar[tuple[str, ...]] = ()  # those whose release may change the result
-    planning: ClassVar[bool] = False  # quick, and needed to know the other jobs: even a dry run runs it
+    planning: ClassVar[bool] = False  # quick, and needed to know the other jobs: it waits for no worker
     forwards: ClassVar[bool] = False  # its result lists its inputs, so whoever reads it reads them too
 
     def needs(self) -> Needs:

@@ -151,7 +151,7 @@ def test_splitting_keeps_each_states_weight_and_mean(model):
     grown = model.mixtures.split(np.array([3, 4, 6, 99]))
     assert grown.sizes.tolist() == [3, 4, 6, 6]
     np.testing.assert_allclose(grown.per_state(grown.weights), 1)
-    np.testing.assert_allclose(grown.collapsed().means, model.mixtures.collapsed().means)
+    np.testing.assert_allclose(grown.collapsed.means, model.mixtures.collapsed.means)
 
 
 def test_uneven_mixtures_convert_to_hmmlearn(model, data):

@@ -34,7 +34,7 @@ def recognition(store, cuts, **settings):
 
 def by_role(job, cuts, store):
     """The word cuts that a gibberish job would gather."""
-    gather, words = job.params.words.params, [word for cut in cuts for word in cut.divided("words")]
+    gather, words = job.params.words[0].params, [word for cut in cuts for word in cut.divided("words")]
     table = as_table(words)
     return {
         role: [words[row] for row in own.rows(table, store, words=True)] for role, own in gather.roles.items()
@@ -43,7 +43,7 @@ def by_role(job, cuts, store):
 
 def test_states_and_gibberish_are_derived_as_in_the_paper(store):
     (job,) = gibberish(store)
-    assert (job.params.settings["states"], job.params.words.params.roles["gibberish"].words) == (
+    assert (job.params.settings["states"], job.params.words[0].params.roles["gibberish"].words) == (
         6,
         ("and", "cat"),
     )
@@ -52,8 +52,8 @@ def test_states_and_gibberish_are_derived_as_in_the_paper(store):
 def test_a_task_may_be_the_most_frequent_words(store):
     (job,) = gibberish(store, tasks={"t": {"most_frequent": 2, "states": 4, "gibberish": "Of"}})
     assert (
-        job.params.words.params.roles["train"].words,
-        job.params.words.params.roles["gibberish"].words,
+        job.params.words[0].params.roles["train"].words,
+        job.params.words[0].params.roles["gibberish"].words,
     ) == (("the", "and"), ("of",))
 
 

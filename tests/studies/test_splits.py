@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from speechgrid_coordinator.cuts.cut_set import speaker_sets
-from speechgrid_coordinator.splits.folds import make_split
+from speechgrid_coordinator.splits.folds import Splitting, make_split
 from speechgrid_coordinator.splits.guard import AudioIndex
 from speechgrid_shared.cut_table import as_table, cuts_of
 from speechgrid_shared.cuts import SPEAKER_SECONDS, seconds_by_speaker, shards_of
 from speechgrid_shared.errors import SettingError
-from speechgrid_shared.kinds.corpora import Apart, Chosen, Folds, Holdout, LeaveOneOut, Sample, Split
+from speechgrid_shared.kinds.corpora import Chosen, Folds, Holdout, LeaveOneOut, Sample
 from speechgrid_shared.store import Store
 from tests.studies.in_process import SENTENCE, cut_set, finish, utterance, utterances
 
@@ -20,8 +20,8 @@ WORDS = ("cat", "the")
 
 
 def folds_of(cuts, rule, store, words=WORDS, **more):
-    split = Split(cut_set(cuts, store).bundle, rule, words, **more)
-    return finish(make_split(split, store, "split"), store)[0].folds
+    splitting = Splitting(["split"], cut_set(cuts, store), rule, words, **more)
+    return finish(make_split(splitting, store), store)[0].folds
 
 
 def on(fold, role, cuts, store, unit="words"):
@@ -113,9 +113,20 @@ def test_the_same_audio_is_never_on_two_sides(tmp_path_factory, sounds, rule):
 def test_copies_in_another_corpus_are_left_out_of_training(store):
     tested = cut_set([utterance("s9", 0, sound="s1-2")], store)
     cuts = utterances(2, 3)
-    (fold,) = folds_of(cuts, Apart(tested.bundle), store, words=None)
+    (fold,) = folds_of(cuts, [tested], store, words=None)
     assert fold.summary.duplicates == {"s1": 1}
     assert [cut.id for cut in on(fold, "train", cuts, store, "sentences")] == [cut.id for cut in cuts[:-1]]
+
+
+@pytest.mark.parametrize("rule", [Folds("speaker", 3, 0), Holdout("word", ("test",), 0.2, 0)])
+def test_a_split_is_the_same_however_many_jobs_list_its_items(store, monkeypatch, rule):
+    cuts = [*utterances(), utterance("s9", 9, sound="s0-0")]
+    whole = folds_of(cuts, rule, store)
+    monkeypatch.setattr("speechgrid_coordinator.splits.folds.SHARDS_PER_JOB", 2)
+    parted = folds_of(cuts, rule, store)
+    assert len(parted[0].split.inputs) > 1 and any(fold.summary.duplicates for fold in parted)
+    assert [fold.summary for fold in parted] == [fold.summary for fold in whole]
+    assert store.table(parted[0].split.key) == store.table(whole[0].split.key)
 
 
 def test_channels_and_neighbouring_segments_are_different_audio():

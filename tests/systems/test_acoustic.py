@@ -117,7 +117,7 @@ def test_map_moves_towards_the_speaker_by_how_much_it_hears(phone_model, sentenc
         adapted = training.map_adapted(
             phone_model, clips.with_frames(clips.sequences.frames + 1), contexts, 2
         )
-        return (adapted.mixtures.collapsed().means - phone_model.mixtures.collapsed().means).mean()
+        return (adapted.mixtures.collapsed.means - phone_model.mixtures.collapsed.means).mean()
 
     assert 0 < shift(2) < 0.5 < shift(150) < 1.1
 

@@ -114,8 +114,9 @@ class Member:
         for name, run in self._runs.items():
             if run.check_at <= now:
                 run.check_at = math.inf
-                # A store that hangs must hold up neither the heartbeat nor other runs.
-                threading.Thread(target=_check, args=(name, run), daemon=True).start()
+                # A store that answers at once is served from this beat on. One that hangs holds nothing up.
+                (checking := threading.Thread(target=_check, args=(name, run), daemon=True)).start()
+                checking.join(BEAT / 10 / len(self._runs))
 
     def _sign(self) -> None:
         now, refusals = time.monotonic(), {}

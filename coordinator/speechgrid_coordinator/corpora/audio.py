@@ -1,6 +1,7 @@
 """Probes and digests of audio files, remembered between runs for as long as a file is untouched."""
 
 import os
+import socket
 import stat
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -75,4 +76,5 @@ def _opened(file: Path) -> IO[bytes]:
 
 
 def _database(corpus: Path) -> str:
-    return f"audio-{VERSION}-{digest(os.fsencode(corpus))[:16]}"
+    """One for each machine, since workers may share a home, and SQLite is not safe across a network."""
+    return f"audio-{VERSION}-{digest(os.fsencode(f'{socket.gethostname()}:{corpus}'))[:16]}"

@@ -1,5 +1,6 @@
 """The jobs that read a corpus into shards of cuts. No process holds more than one part's words."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,6 +17,7 @@ from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, as_summary, from_summary, give_shards
+from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import Input, digest
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
 from speechgrid_shared.remembering import settled_stamp
@@ -51,9 +53,9 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
 
 
 def _stamp(files: Iterable[str]) -> str | None:
-    """It changes whenever one of the files does. None if one is missing, or could yet change unnoticed."""
+    """It changes whenever one of the files does. None if one is unreadable, or could yet change unnoticed."""
     try:
-        stamps = list(map(settled_stamp, files))
+        stamps = [os.access(file, os.R_OK) and settled_stamp(file) for file in files]
     except (OSError, ValueError):
         return None
     return digest(msgspec.json.encode(stamps)) if all(stamps) else None
@@ -62,6 +64,10 @@ def _stamp(files: Iterable[str]) -> str | None:
 @without_garbage_collection()
 def scan_part(job: ScanPart, store: Store) -> Result:
     part = _unpacked(job.part, Part, store)
+    if job.stamp and job.stamp != _stamp(part.files):  # as on a worker that has other files of these names
+        raise InputError(
+            "a file changed while its corpus was read; submit again", part.common.settings["path"]
+        )
     cuts, problems, summary = reading.read_part(part, digests=True)
     scanned = Scanned(
         shards=give_shards(cuts, store),

@@ -53,7 +53,7 @@ class Scanner:
             job = Job(ScanPart(part, stamp), label=name, cost=0.2)
             if not (self._store.has(job.key) and self._store.summary(job.key)["problems"]):
                 return job
-        return Job(ScanPart(part, self._nonce), label=name, cost=0.2, scratch=True)
+        return Job(ScanPart(part, "", self._nonce), label=name, cost=0.2, scratch=True)
 
 
 def _raise_any(failures: Sequence[Failure]) -> None:

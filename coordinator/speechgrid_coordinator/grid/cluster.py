@@ -1,9 +1,13 @@
-"""The executor for many machines: Celery workers that listen to a Redis. Local jobs stay on this machine."""
+"""The executor for many machines: Celery workers that listen to a Redis.
+
+Local jobs stay on this machine. Other planning jobs fill its slots first, and only then those of any workers.
+"""
 
 import json
 import threading
 import time
 from collections import defaultdict, deque
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -45,15 +49,21 @@ class Cluster(Executor):
         self._reached = self._closed = False
         threading.Thread(target=self._listen, daemon=True).start()
 
+    def expect(self, jobs: Iterable[Job]) -> None:
+        for needs in {job.needs for job in jobs if not (job.needs.local or job.params.planning)}:
+            self._queue(needs, declined=False)
+
     def has_room(self, job: Job) -> bool:
         """Queue few jobs, since a later job may be more urgent; but enough short ones to keep workers fed."""
-        if job.needs.local:
+        if self._stays(job):
             return super().has_room(job)
         queue = self._queue(job.needs, declined=False)
+        if job.params.planning:
+            return queue.out < queue.slots
         return queue.out <= queue.slots or (queue.out < 4 * queue.slots + 64 and queue.cost < queue.slots)
 
     def start(self, job: Job, name: str) -> None:
-        if job.needs.local:
+        if self._stays(job):
             return super().start(job, name)
         shared_disk, ticket = self._store.files.shared_disk, self._ticket(job)
         queue = self._queue(job.needs, declined=shared_disk and job.key in self._declined)
@@ -65,7 +75,8 @@ class Cluster(Executor):
 
     def collect(self) -> list[Report]:
         try:
-            self._publish()
+            if self._outbox:
+                self._publish()
             if self._queues and self.now() >= self._next_look:
                 self._look_around()
         except BrokerDown as error:
@@ -91,11 +102,12 @@ class Cluster(Executor):
         self._app.close()
         self._broker.close()
 
+    def _stays(self, job: Job) -> bool:
+        return job.needs.local or (job.params.planning and super().has_room(job))
+
     def _queue(self, needs: Needs, *, declined: bool) -> Queue:
         if (needs, declined) not in self._queues:
-            name = f"queue:{self._run}:{len(self._queues)}"
-            self._queues[needs, declined] = Queue(name)
-            self._app.amqp.queues.add(name, no_declare=True)  # or Redis would keep its binding for ever
+            self._queues[needs, declined] = Queue(f"queue:{self._run}:{len(self._queues)}")
             self._next_look = 0.0
         return self._queues[needs, declined]
 
@@ -128,12 +140,13 @@ class Cluster(Executor):
             self._outbox.append((self._leases.grant(job, queue, self.now()), name, ticket))
 
     def _publish(self) -> None:
-        while self._outbox:
-            attempt, name, ticket = self._outbox[0]
-            arguments = attempt.number, to_builtins(ticket)
-            with self._broker.client():
-                self._app.send_task(TASK, arguments, queue=attempt.queue.name, argsrepr=name[:200])
-            self._outbox.popleft()
+        """No queue is declared, or Redis would keep its binding for ever."""
+        with self._broker.client(), self._app.producer_or_acquire() as producer:
+            send = partial(self._app.send_task, TASK, producer=producer, declare=[], kwargsrepr="{}")
+            while self._outbox:
+                attempt, name, ticket = self._outbox[0]
+                send((attempt.number, to_builtins(ticket)), queue=attempt.queue.name, argsrepr=name[:200])
+                self._outbox.popleft()
 
     def _listen(self) -> None:
         last = b"0"
@@ -151,8 +164,11 @@ class Cluster(Executor):
         attempt = self._leases.attempts.get(report.key)
         # Of an attempt that lapsed, only a success still matters.
         if report.verdict == "done" or (attempt and attempt.number == number):
-            self._reports.append(report)
             self._leases.release(report.key)
+            if attempt and attempt.job.params.planning and report.verdict in ("failed", "bad input"):
+                super().start(attempt.job, "")  # that worker may not see the user's files as they are here
+            else:
+                self._reports.append(report)
             if report.verdict == "unfit":
                 self._declined.add(report.key)
 

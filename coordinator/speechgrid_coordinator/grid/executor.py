@@ -1,7 +1,7 @@
 """Runs jobs on a pool of processes on this machine. A cluster or a simulation offers the same methods."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -31,6 +31,9 @@ class Executor:
         self._busy = 0
         self._reports: list[Report] = []
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def expect(self, jobs: Iterable[Job]) -> None:
+        """These will be started later, so workers can get ready for them."""
 
     def has_room(self, job: Job) -> bool:
         """The answer is the same for all jobs with equal needs."""

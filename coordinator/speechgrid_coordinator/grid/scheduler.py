@@ -114,6 +114,7 @@ class Scheduler(Generic[T]):
     def _admit(self, found: list[Node]) -> None:
         new, lost = self._graph.add(found)
         self.progress.added(new)
+        self._executor.expect(node.job for node in new if not node.ended)
         for node, state in lost:
             self.progress.reopened(node, was_cached=state == "cached")
             self._count_loss(node)

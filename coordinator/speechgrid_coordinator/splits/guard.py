@@ -36,7 +36,8 @@ class AudioIndex(Generic[S]):
             self._longest = max(self._longest, stretch.end - stretch.start)
 
     def sharing(self, stretch: Stretch) -> Iterator[S]:
-        others = self._by_sound.get(stretch.sound, [])
+        if not (others := self._by_sound.get(stretch.sound)):
+            return iter(())
         first, stop = (
             bisect_left(others, time, key=lambda each: each.start)
             for time in (stretch.start - self._longest, stretch.end)

@@ -1,19 +1,21 @@
 """What a split deals out: utterances, or their words where the rule tells words apart."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 
-from speechgrid_shared.bundles import members_of
+import msgspec
+import numpy as np
+
+from speechgrid_coordinator.corpora.listing import without_garbage_collection
 from speechgrid_shared.cut_table import PHONES, as_table, cuts_of
 from speechgrid_shared.cuts import Cut
 from speechgrid_shared.jobs import Input
-from speechgrid_shared.kinds.corpora import Split
+from speechgrid_shared.kinds.corpora import ListItems
+from speechgrid_shared.results import Result
 from speechgrid_shared.store import Store
-from speechgrid_shared.subsets import Subset
+from speechgrid_shared.subsets import EVERYTHING
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Item:
+class Item(msgspec.Struct, eq=False, array_like=True, gc=False):
     shard: int
     id: str
     speaker: str
@@ -21,35 +23,42 @@ class Item:
     channel: int | None
     start: float
     end: float
-    fields: Mapping[str, str]
+    fields: dict[str, str]
     words: tuple[str, ...]  # those of its words that are tested; an item with none can still train
     seconds: float  # of those words
     longest: float  # of any one of them
     counted: int
 
 
-def read_items(job: Split, shards: Input, within: Subset, store: Store, *, by_word: bool) -> Iterator[Item]:
-    vocabulary = None if job.words is None else {word: word for word in job.words}  # one string for each word
-    for number, shard in enumerate(members_of(shards, store)):
+@without_garbage_collection()
+def list_items(job: ListItems, store: Store) -> Result:
+    vocabulary, items = None if job.words is None else set(job.words), list[Item]()
+    for number, shard in enumerate(job.shards, job.first):
         table = store.table(shard.key, without=PHONES)
-        if by_word:
-            assert vocabulary is not None
-            cuts = [word for cut in cuts_of(table) for word in _word_cuts(cut, vocabulary)]
-            rows = within.rows(as_table(cuts), store, words=True) if within != Subset() else range(len(cuts))
-        else:
-            cuts, rows = list(cuts_of(table)), within.rows(table, store, words=False)
-        yield from (_item(number, cuts[row], vocabulary, job.counted) for row in rows)
+        cuts = list(cuts_of(table))
+        if job.by_word:
+            cuts = [word for cut in cuts for word in _word_cuts(cut, vocabulary or ())]
+        if job.within != EVERYTHING:
+            rows = job.within.rows(as_table(cuts) if job.by_word else table, store, words=job.by_word)
+            cuts = [cuts[row] for row in rows]
+        items += (_item(number, cut, vocabulary, job.counted) for cut in cuts)
+    return Result({"items": np.frombuffer(msgspec.msgpack.encode(items), np.uint8)})
 
 
-def _item(shard: int, cut: Cut, vocabulary: Mapping[str, str] | None, counted: Sequence[str]) -> Item:
+def read_items(lists: Sequence[Input], store: Store) -> list[Item]:
+    decode = msgspec.msgpack.Decoder(list[Item]).decode
+    return [item for listed in lists for item in decode(store.arrays(listed.key)["items"].data)]
+
+
+def _item(shard: int, cut: Cut, vocabulary: Collection[str] | None, counted: Sequence[str]) -> Item:
     if vocabulary is None:
         words, lengths = ["" for _ in cut.words[:1]], [cut.seconds]
     else:
         spans = [span for span in _spans(cut) if span[0] in vocabulary]
-        words, lengths = [vocabulary[word] for word, *_ in spans], [end - start for _, start, end in spans]
+        words, lengths = [word for word, *_ in spans], [end - start for _, start, end in spans]
     place = cut.sound, cut.channel, cut.start, cut.end
     amounts = sum(lengths), max(lengths, default=0), sum(map(cut.words.count, counted))
-    return Item(shard, cut.id, cut.speaker, *place, cut.fields, tuple(words), *amounts)
+    return Item(shard, cut.id, cut.speaker, *place, dict(cut.fields), tuple(words), *amounts)
 
 
 def _word_cuts(cut: Cut, vocabulary: Collection[str]) -> Iterator[Cut]:

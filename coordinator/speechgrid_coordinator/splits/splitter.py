@@ -27,15 +27,15 @@ Roles = dict[Item, str]  # what one fold holds out
 
 @without_garbage_collection()
 def split(job: Split, store: Store) -> Result:
-    by_word = job.words is not None and _tells_words_apart(job)
-    items = list(read_items(job, job.shards, job.within, store, by_word=by_word))
+    items = read_items(job.items, store)
     try:
         if not any(item.words for item in items):
             raise SettingError("no recording has a word to test whose place is known")
         folds, elsewhere = _assign(job, items, store)
         may_train = rules.selected(items, job.train, "train") if job.train else [True] * len(items)
         barred = {item for item, allowed in zip(items, may_train, strict=True) if not allowed}
-        index, totals = AudioIndex(items), _Totals(item for item in items if item not in barred)
+        index = AudioIndex(_with_shared_sound(items, elsewhere))
+        totals = _Totals(item for item in items if item not in barred)
         for roles in folds.values():
             _guard(roles, elsewhere, index)
         summaries = [_summary(name, roles, elsewhere, barred, totals) for name, roles in folds.items()]
@@ -43,27 +43,17 @@ def split(job: Split, store: Store) -> Result:
     except SettingError as error:
         return Result(summary=msgspec.to_builtins(SplitSummary(refusal=(error.message, list(error.keys)))))
     longest = max((item.longest, item.id) for item in (*items, *elsewhere))
-    summary = SplitSummary(summaries, sum(len(item.words) for item in items), by_word, longest)
+    summary = SplitSummary(summaries, sum(len(item.words) for item in items), longest)
     listed = {**folds, EVERY_FOLD: {item: UNUSED for item in items if item in barred}}
-    return Result(table=_table(listed, by_word), summary=msgspec.to_builtins(summary, str_keys=True))
-
-
-def _tells_words_apart(job: Split) -> bool:
-    fields = [*(job.train or ()), *(job.adapt or ())]
-    match job.rule:
-        case Chosen(test):
-            fields += test
-        case LeaveOneOut(field) | Holdout(by=field):
-            fields.append(field)
-    return job.within.by_word or "word" in map(str.lower, fields)
+    return Result(table=_table(listed, job.by_word), summary=msgspec.to_builtins(summary, str_keys=True))
 
 
 def _assign(job: Split, items: Sequence[Item], store: Store) -> tuple[dict[str, Roles], list[Item]]:
     """Each fold's held-out items, and the tested items that are in other shards."""
     places: Places
     match job.rule:
-        case Apart(tested, within):
-            return {ONLY_FOLD: {}}, list(read_items(job, tested, within, store, by_word=False))
+        case Apart(tested):
+            return {ONLY_FOLD: {}}, read_items(tested, store)
         case Chosen():
             places = rules.chosen(items, job.rule)
         case LeaveOneOut():
@@ -103,6 +93,13 @@ def _add_adaptation(folds: Iterable[Roles], adapting: Sequence[Item]) -> None:
             roles.update(dict.fromkeys(by_speaker[speaker], "adapt"))
 
 
+def _with_shared_sound(items: Sequence[Item], elsewhere: Sequence[Item]) -> list[Item]:
+    """Only these could leak, and in most corpora there are none."""
+    utterances = Counter(sound for sound, _ in {(item.sound, item.id) for item in items})
+    utterances.update(item.sound for item in elsewhere)
+    return [item for item in items if utterances[item.sound] > 1]
+
+
 def _guard(roles: Roles, elsewhere: Sequence[Item], index: AudioIndex[Item]) -> None:
     for item in elsewhere:
         roles.update(dict.fromkeys(index.sharing(item), DUPLICATE))
@@ -118,16 +115,11 @@ class _Totals:
     """Counts of what some items hold. Training's are the corpus's, less those of what a fold holds out."""
 
     def __init__(self, items: Iterable[Item]):
-        self.speakers: Counter[str] = Counter()
-        self.recordings: Counter[str] = Counter()
-        self.words: Counter[str] = Counter()
-        self.seconds = 0.0
-        for item in items:
-            if item.words:
-                self.speakers[item.speaker] += 1
-                self.recordings[item.id] += 1
-                self.words.update(item.words)
-                self.seconds += item.seconds
+        tested = [item for item in items if item.words]
+        self.speakers = Counter(item.speaker for item in tested)
+        self.recordings = Counter(item.id for item in tested)
+        self.words = Counter(word for item in tested for word in item.words)
+        self.seconds = sum(item.seconds for item in tested)
 
 
 def _summary(

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Labels
-from speechgrid_coordinator.splits.folds import make_splits
+from speechgrid_coordinator.splits.folds import Splitting, make_splits
 from speechgrid_coordinator.sweeps.settings import TrainSize
-from speechgrid_shared.kinds.corpora import Sample, Split
+from speechgrid_shared.kinds.corpora import Sample
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
 
@@ -41,14 +41,11 @@ def trainings(
         return [[side] for side in sides]
     places = list(product(range(len(sides)), size.sizes, range(size.draws)))
     unit: Literal["speakers", "minutes"] = "speakers" if size.speakers else "minutes"
-    splits = [
-        (
-            Split(corpus.bundle, Sample(unit, amount, size.seed, draw), words, sides[side].subset),
-            ["train_size"],
-        )
+    splittings = [
+        Splitting(["train_size"], corpus, Sample(unit, amount, size.seed, draw), words, sides[side].subset)
         for side, amount, draw in places
     ]
-    made = yield from make_splits(splits, store)
+    made = yield from make_splits(splittings, store)
     samples = {place: own.folds[0] for place, own in zip(places, made, strict=True)}
 
     labels: dict[float, Labels] = {}

@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationInfo, ValidatorFunctionWrapHa
 from speechgrid_coordinator.cuts.cut_set import speaker_sets
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.settings import ExistingPath, loosely
-from speechgrid_coordinator.splits.folds import make_split
+from speechgrid_coordinator.splits.folds import Splitting, make_split
 from speechgrid_coordinator.systems.features import Features
 from speechgrid_coordinator.systems.frames import Frames, prepared
 from speechgrid_coordinator.systems.gmm_hmm import RunningSpeechHmm
@@ -20,7 +20,7 @@ from speechgrid_shared.continuous import SETTINGS, continuous_passes
 from speechgrid_shared.errors import SettingError
 from speechgrid_shared.jobs import Input, Job, file_digest
 from speechgrid_shared.kinds import decoding
-from speechgrid_shared.kinds.corpora import Holdout, Split
+from speechgrid_shared.kinds.corpora import Holdout
 from speechgrid_shared.kinds.language import EvaluateLanguageModel, MakeLanguageModel, TextFile, Transcripts
 from speechgrid_shared.plugins import CONTINUOUS_HMM
 from speechgrid_shared.results import Result
@@ -178,9 +178,8 @@ class ContinuousPhoneHmm(Transcriber):
             train = bench.train
             by: Literal["speaker", "recording"] = "speaker" if train.speakers > 2 else "recording"
             rule = Holdout(by, ("test",), min(HELD_OUT_SHARE, HELD_OUT_SECONDS / train.seconds), 0)
-            (fold,), _ = yield from make_split(
-                Split(train.corpus.bundle, rule, within=train.subset), bench.store, "train"
-            )
+            splitting = Splitting(["train"], train.corpus, rule, within=train.subset)
+            (fold,), _ = yield from make_split(splitting, bench.store)
             rest = train._replace(subset=fold.subset("train"))
             parts = yield from self._trained(f"{name}, for tuning", bench, rest, features)
             dev, seconds = train._replace(subset=fold.subset("test")), fold.summary.held_out["test"]

@@ -12,7 +12,7 @@ from speechgrid_shared.kinds.training import Accumulate, Combine, SystemSpec, Tr
 from speechgrid_shared.plugins import PCA
 from speechgrid_shared.subsets import EVERYTHING, Subset
 
-FAN_IN = 16  # the most statistics that one job adds up
+FAN_IN = 8  # the most statistics that one job adds up
 SMALL_MODEL = 5.0  # seconds of training that are not worth spreading
 MANY_MODELS = 64  # with more models than this, a job for each fills a cluster
 

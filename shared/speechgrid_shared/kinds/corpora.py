@@ -17,7 +17,7 @@ def new_nonce() -> str:
 
 
 class _Local(Params, frozen=True):
-    """It uses the coordinator's own readers and rules, and a plan waits for its answer."""
+    """It reads the user's own files, and a plan waits for its answer."""
 
     planning = True
 
@@ -37,16 +37,21 @@ class ListCorpus(_Local, frozen=True):
     nonce: str
 
 
-class ScanPart(_Local, frozen=True):
+class ScanPart(Params, frozen=True):
     """Read one part's labels and audio into shards of cuts. A change to a reader raises the version."""
 
     kind = "scan"
     version = 1
     handler = "speechgrid_coordinator.cuts.scan_jobs:scan_part"
     libraries = ("speechgrid", "soundfile", "av")
+    planning = True
 
     part: Input
-    stamp: str  # of its files, or a nonce
+    stamp: str  # of its files, by which a worker tells that it sees the very same ones
+    nonce: str = ""  # in place of a stamp
+
+    def needs(self) -> Needs:
+        return Needs(local=not self.stamp)
 
 
 class SettleCorpus(_Local, frozen=True):
@@ -115,10 +120,9 @@ class Holdout(msgspec.Struct, frozen=True, tag=True):
 
 
 class Apart(msgspec.Struct, frozen=True, tag=True):
-    """One fold, which is tested on other shards: those of this bundle."""
+    """One fold, which is tested on the items of other corpora."""
 
-    tested: Input
-    within: Subset = Subset()
+    tested: list[Input]
 
 
 class Sample(msgspec.Struct, frozen=True, tag=True):
@@ -133,20 +137,35 @@ class Sample(msgspec.Struct, frozen=True, tag=True):
 Rule = Chosen | LeaveOneOut | Folds | Holdout | Apart | Sample
 
 
-class Split(_Local, frozen=True):
+class ListItems(Params, frozen=True):
+    """What a split needs to know of some shards, which is little, so that one job can split them all."""
+
+    kind = "items"
+    version = 1
+    handler = "speechgrid_coordinator.splits.items:list_items"
+    planning = True
+
+    shards: list[Input]
+    first: int  # the first shard's place in its corpus
+    within: Subset
+    words: tuple[str, ...] | None
+    counted: tuple[str, ...]
+    by_word: bool
+
+
+class Split(Params, frozen=True):
     """Make the table that `subsets.Side` reads, and a summary of each fold."""
 
     kind = "split"
-    version = 1
+    version = 2
     handler = "speechgrid_coordinator.splits.splitter:split"
+    planning = True
 
-    shards: Input  # a bundle
+    items: list[Input]
+    by_word: bool  # whether they are words, and not utterances
     rule: Rule
-    words: tuple[str, ...] | None = None  # the words that are tested; by default whole utterances are
-    within: Subset = Subset()
-    train: Values | None = None  # only these may train
-    adapt: Values | None = None
-    counted: tuple[str, ...] = ()  # other words, of which the summary counts those on the test side
+    train: Values | None
+    adapt: Values | None
 
 
 class Pronounce(Params, frozen=True):

@@ -39,10 +39,10 @@ class ScoreWords(Params, frozen=True):
     """Each gathered word's log-likelihood per frame under one GMM-HMM."""
 
     kind = "likelihood"
-    version = 2
+    version = 3
     handler = "speechgrid_worker.handlers.likelihood:score_words"
     libraries = ("hmmlearn",)
 
-    words: Input
+    words: list[Input]
     settings: dict[str, Any]
     model: Input | None = None  # without one, it is trained here on the words whose role is train

@@ -96,7 +96,7 @@ def estimated(step: Step, model: ContinuousModel, statistics: Arrays) -> Continu
 
 def with_broad_silence(mixtures: Mixtures) -> Mixtures:
     """Silence gets one wide Gaussian, without which an unfamiliar background is heard as fricatives."""
-    states = mixtures.collapsed()
+    states = mixtures.collapsed
     spread = states.variances.mean(axis=0) + states.means.var(axis=0)
     weights = np.append(BROAD_WEIGHT, mixtures.weights)
     weights[1 : 1 + mixtures.sizes[SILENCE]] *= 1 - BROAD_WEIGHT

@@ -19,7 +19,7 @@ ROLES = ("train", "test", "gibberish")
 
 
 def score_words(job: ScoreWords, store: Store) -> Result:
-    loaded = load_speech(Speech([job.words]), store)
+    loaded = load_speech(Speech(job.words), store)
     if not loaded:
         return Result(summary={"empty": True})
     clips, roles = loaded.clips, np.array(loaded.cuts["role"].to_pylist())

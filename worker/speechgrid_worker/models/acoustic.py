@@ -36,7 +36,7 @@ class AcousticModel:
 
     def collapsed(self) -> "AcousticModel":
         """With one Gaussian for each state."""
-        return replace(self, mixtures=self.mixtures.collapsed())
+        return replace(self, mixtures=self.mixtures.collapsed)
 
     def states_of(self, contexts: np.ndarray) -> np.ndarray:
         """Negative where the context is."""

@@ -22,7 +22,7 @@ def estimate(
     model: AcousticModel, clips: Clips, states: np.ndarray, prior_frames: float = PRIOR_FRAMES
 ) -> np.ndarray:
     """A transform [A b] for each speaker, in sorted order, from each frame's state."""
-    target, data = model.mixtures.collapsed(), clips.sequences
+    target, data = model.mixtures.collapsed, clips.sequences
     speakers = (rows_of(data.bounds, members) for members in groups_of(clips.speaker).values())
     spoken = (rows[states[rows] >= FIRST_SPEECH_STATE] for rows in speakers)
     return np.array([_transform(target, data.frames, rows, states[rows], prior_frames) for rows in spoken])

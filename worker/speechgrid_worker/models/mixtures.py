@@ -170,6 +170,7 @@ class Mixtures:
         """The moments of one frame drawn from each Gaussian."""
         return np.hstack([np.ones((len(self.means), 1)), self.means, self.variances + self.means**2])
 
+    @cached_property
     def collapsed(self) -> "Mixtures":
         """Each state as the one Gaussian that has its mean and variance."""
         _, means, variances = split_moments(self.per_state(self.weights[:, None] * self.expected_moments()))

@@ -112,7 +112,7 @@ class Adapter:
         speech = states >= FIRST_SPEECH_STATE
         if self.rounds.cmvn and speech.any():
             occupancy = np.bincount(states[speech], minlength=model.mixtures.states)
-            expected = occupancy @ model.mixtures.collapsed().expected_moments()
+            expected = occupancy @ model.mixtures.collapsed.expected_moments()
             transform = Transform(Cmvn.matching(moments_of(clips.sequences.frames[speech]), expected))
         if not self.rounds.fmllr:
             return transform

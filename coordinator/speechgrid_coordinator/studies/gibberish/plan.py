@@ -6,10 +6,12 @@ from itertools import product
 from statistics import mean
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
-from speechgrid_coordinator.splits.folds import Fold, duplicate_notes, make_splits
+from speechgrid_coordinator.splits.folds import Fold, Splitting, duplicate_notes, make_splits
 from speechgrid_coordinator.studies.gibberish.models import TaskWords
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.studies.vocabulary import Vocabulary, require_pronunciations
@@ -18,9 +20,8 @@ from speechgrid_coordinator.sweeps.sizes import Training, trainings
 from speechgrid_coordinator.systems.aligner import timing_notes, with_word_timings
 from speechgrid_coordinator.systems.frames import Frames, prepared
 from speechgrid_coordinator.systems.lexicons import Pronunciations
-from speechgrid_coordinator.systems.training import projection_of
 from speechgrid_shared.errors import SettingError
-from speechgrid_shared.kinds.corpora import Holdout, Split
+from speechgrid_shared.kinds.corpora import Holdout
 from speechgrid_shared.plugins import REFERENCE_MFCC
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
@@ -76,8 +77,7 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
         for training in trial.trainings:
             roles = _roles(trial, training, everyones_gibberish=rule.by == "word")
             words = TaskWords(settings, trial.task.name, roles, training.seconds, frames(point.train))
-            projection = projection_of(frames(point.train), roles["train"], trial.task.name)
-            about = {"features": features.model_dump(), **frames(point.train).through(projection).sources()}
+            sources = frames(point.train).through(words.projection).sources()
             for mixtures in settings.mixtures:
                 model = {"states": trial.states, "mixtures": mixtures, "seed": trial.seed}
                 label = f"{trial.task.name}, {mixtures} mixtures"
@@ -86,7 +86,7 @@ def plan(settings: Gibberish, corpora: Mapping[str, CutSet], store: Store) -> Pl
                 labels: Labels = {"task": trial.task.name, **model, **point.labels, **training.labels}
                 cells += [Cell(labels, job.key, trained.key) for job in scores]
                 jobs += [trained, *scores]
-                models[trained.key] = about
+                models[trained.key] = {"features": features.model_dump(), **sources}
     causes = causes_of(jobs, (yield jobs))
 
     cells = [cell for cell in cells if cell.scores in causes or not store.summary(cell.scores).get("empty")]
@@ -141,19 +141,11 @@ def _trials(
     settings: Gibberish, tasks: Sequence[Task], rule: Holdout, corpus: CutSet, store: Store
 ) -> Plan[list[Trial]]:
     pairs = list(product(tasks, settings.seeds))
-    splits = [
-        (
-            Split(
-                corpus.bundle,
-                Holdout(rule.by, rule.roles, rule.share, seed),
-                task.words,
-                counted=task.gibberish,
-            ),
-            ("tasks", task.name),
-        )
+    splittings = [
+        Splitting(["tasks", task.name], corpus, replace(rule, seed=seed), task.words, counted=task.gibberish)
         for task, seed in pairs
     ]
-    made = yield from make_splits(splits, store)
+    made = yield from make_splits(splittings, store)
     sized = all(task.states for task in tasks)
     pronunciations = None if sized else Pronunciations([corpus], settings.dictionary, store)
 

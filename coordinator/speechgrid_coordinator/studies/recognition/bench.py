@@ -11,14 +11,14 @@ from speechgrid_coordinator.splits.folds import Fold
 from speechgrid_coordinator.studies.recognition.candidates import Candidate
 from speechgrid_coordinator.sweeps.conditions import Point
 from speechgrid_coordinator.systems.frames import Frames
-from speechgrid_coordinator.systems.training import projection_of, trained
+from speechgrid_coordinator.systems.training import MANY_MODELS, projection_of, trained
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.recognition import Rank
 from speechgrid_shared.lexicons import give_lexicon
 from speechgrid_shared.store import Store
 from speechgrid_shared.subsets import Subset
 
-SET_SECONDS = 120.0
+SET_SECONDS = 120.0  # of test words in one job, unless that would leave the experiment with few jobs
 
 
 class Test(NamedTuple):
@@ -56,14 +56,14 @@ class Bench:
         system, fold, rankings = recogniser.spec(features, lexicon), test.fold, []
         tested, adapting = (fold.summary.held_out[role] for role in ("test", "adapt"))
         adapts = bool(adapting or recogniser.unlabelled_uses(features))
-        for shards in speaker_sets(tested, SET_SECONDS):
+        seconds = {shard: sum(speakers.values()) for shard, speakers in tested.items()}
+        least = min(SET_SECONDS, sum(seconds.values()) * self._models / MANY_MODELS)
+        for shards in speaker_sets(tested, least):
             speakers = {speaker for shard in shards for speaker in tested[shard]}
             theirs = [shard for shard in adapting if speakers.intersection(adapting[shard])]
             labelled = words.speech(theirs, self._words(fold.subset("adapt"))) if theirs else None
             speech = words.speech(shards, self._words(fold.subset("test")))
-            cost = recogniser.ranking_cost(
-                sum(sum(tested[at].values()) for at in shards), len(self._vocabulary)
-            )
+            cost = recogniser.ranking_cost(sum(seconds[at] for at in shards), len(self._vocabulary))
             rank = Rank(system, model, speech, self._ranked, labelled, adapts)
             rankings.append(Job(rank, label=point.named(label), cost=cost))
 

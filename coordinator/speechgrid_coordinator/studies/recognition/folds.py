@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
-from speechgrid_coordinator.splits.folds import Fold, make_split, make_splits
+from speechgrid_coordinator.splits.folds import Fold, Splitting, make_split, make_splits
 from speechgrid_coordinator.studies.recognition.settings import Recognition
 from speechgrid_coordinator.sweeps.sizes import Training, trainings
 from speechgrid_shared.cuts import LONGEST_WORD
 from speechgrid_shared.errors import SettingError
-from speechgrid_shared.kinds.corpora import Apart, Folds, Split
+from speechgrid_shared.kinds.corpora import Folds
 from speechgrid_shared.store import Store
 
 
@@ -26,9 +26,9 @@ def divide(
     settings: Recognition, train: CutSet, test: CutSet, vocabulary: Sequence[str], store: Store
 ) -> Plan[Division]:
     given, words = settings.split, tuple(vocabulary)
-    rule = given.rule(settings.seed) if train.name == test.name else Apart(test.bundle)
-    split = Split(train.bundle, rule, words, train=given.train, adapt=given.adapt)
-    folds, summary = yield from make_split(split, store, "split" if settings.corpus else "train")
+    key, rule = ("split", given.rule(settings.seed)) if settings.corpus else ("train", [test])
+    splitting = Splitting([key], train, rule, words, train=given.train, adapt=given.adapt)
+    folds, summary = yield from make_split(splitting, store)
     seconds, recording = summary.longest
     if seconds > LONGEST_WORD:
         cause = f"a word in {recording} lasts {seconds:.0f} s"
@@ -46,10 +46,8 @@ def inner_folds(
     store: Store,
 ) -> Plan[list[list[Fold]]]:
     """Folds of the training words alone, with speakers kept apart if the outer fold keeps them so."""
-    splits = []
+    splittings, count = [], settings.inner_folds
     for fold, training in places:
-        rule = Folds(
-            "speaker" if fold.summary.speakers_apart else "recording", settings.inner_folds, settings.seed
-        )
-        splits.append((Split(corpus.bundle, rule, tuple(vocabulary), training.subset), ["inner_folds"]))
-    return [made.folds for made in (yield from make_splits(splits, store))]
+        rule = Folds("speaker" if fold.summary.speakers_apart else "recording", count, settings.seed)
+        splittings.append(Splitting(["inner_folds"], corpus, rule, tuple(vocabulary), training.subset))
+    return [made.folds for made in (yield from make_splits(splittings, store))]

@@ -9,15 +9,13 @@ from speechgrid_coordinator.corpora.lists import Recordings, read_recording_list
 from speechgrid_coordinator.corpora.selection import comparable
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
-from speechgrid_coordinator.splits.folds import make_split
+from speechgrid_coordinator.splits.folds import Splitting, make_split
 from speechgrid_coordinator.splits.guard import AudioIndex
 from speechgrid_coordinator.splits.shuffling import shuffled
 from speechgrid_coordinator.studies.training_data.settings import Support, Target
 from speechgrid_shared.cuts import LONGEST_ALIGNED, Cut
 from speechgrid_shared.errors import SettingError, none_of
-from speechgrid_shared.kinds.corpora import Apart, Split
 from speechgrid_shared.store import Store
-from speechgrid_shared.subsets import Subset
 
 
 class Division(NamedTuple):
@@ -115,8 +113,7 @@ def support_pool(settings: Support, corpus: CutSet, targets: CutSet, store: Stor
     """The speakers who may be drawn: not a target, under that name or in the same audio."""
     barred = set(targets.speakers)
     if set(corpus.speakers) - barred:
-        rule = Apart(targets.bundle, targets.within(Subset()))
-        (fold,), _ = yield from make_split(Split(corpus.bundle, rule), store, "support")
+        (fold,), _ = yield from make_split(Splitting(["support"], corpus, [targets]), store)
         barred.update(fold.summary.duplicates)
     pool = [
         name

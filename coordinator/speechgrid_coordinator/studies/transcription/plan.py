@@ -1,6 +1,6 @@
 """Transcription as jobs: each system's hypotheses for each shard of the test corpus, and their errors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from speechgrid_coordinator.cuts.cut_set import CutSet
 from speechgrid_coordinator.grid.plans import Plan
 from speechgrid_coordinator.outcome import Cell, Labels, Outcome, causes_of
-from speechgrid_coordinator.splits.folds import duplicate_notes, make_split
+from speechgrid_coordinator.splits.folds import Splitting, duplicate_notes, make_split
 from speechgrid_coordinator.studies.transcription.phones import in_phones, phone_notes
 from speechgrid_coordinator.studies.transcription.settings import Transcription
 from speechgrid_coordinator.sweeps.conditions import condition_notes, points
@@ -18,7 +18,6 @@ from speechgrid_coordinator.systems.transcriber import Bench, Data, Transcribed
 from speechgrid_coordinator.transcripts.reading import read_replacements
 from speechgrid_shared.errors import InputError, SettingError
 from speechgrid_shared.jobs import Job
-from speechgrid_shared.kinds.corpora import Apart, Bundle, Split
 from speechgrid_shared.kinds.transcription import CountErrors
 from speechgrid_shared.scoring.normaliser import Normaliser
 from speechgrid_shared.store import Store
@@ -119,12 +118,11 @@ def _bench(
     return bench, sizes, notes
 
 
-def _apart(corpus: CutSet, others: Sequence[CutSet], key: str, notes: list[str], store: Store) -> Plan[Data]:
-    held_out = Job(Bundle([[shard.cuts for shard in other.shards] for other in others]), cost=0)
-    (fold,), _ = yield from make_split(Split(corpus.bundle, Apart(held_out)), store, key)
+def _apart(corpus: CutSet, others: list[CutSet], key: str, notes: list[str], store: Store) -> Plan[Data]:
+    (fold,), _ = yield from make_split(Splitting([key], corpus, others), store)
     notes += duplicate_notes([fold], f"'{key}'")
     # With nothing to leave out, a model does not depend on what it is tested on.
-    subset = fold.subset("train") if fold.summary.duplicates else fold.within
+    subset = fold.subset("train") if fold.summary.duplicates else EVERYTHING
     return Data(corpus, subset, fold.summary.train_seconds, fold.summary.train_speakers)
 
 

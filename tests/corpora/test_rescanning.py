@@ -8,7 +8,7 @@ from speechgrid_coordinator.corpora import parts
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.scanning import Scanner
 from speechgrid_shared.store import Store
-from tests.studies.in_process import finish
+from tests.studies.in_process import finish, run_jobs
 
 
 @pytest.fixture
@@ -56,6 +56,14 @@ def test_a_part_with_a_fault_is_always_read_again(folder, scan):
 def test_files_that_were_just_written_are_always_read_again(scan, monkeypatch):
     monkeypatch.setattr("speechgrid_shared.remembering.SETTLED_SECONDS", 3600)
     assert not scan()[1] & scan()[1]
+
+
+def test_a_scan_refuses_other_files_than_those_that_were_listed(folder, store, scan):
+    plan = Scanner(store).scan({"c": CorpusSettings(path=folder.root)})
+    settling = plan.send(run_jobs(next(plan), store))
+    folder.text("bo/b.lab", "three")
+    (failure,) = run_jobs(settling, store)
+    assert "a file changed while its corpus was read" in failure.message
 
 
 def test_a_lost_shard_is_made_again(store, scan):

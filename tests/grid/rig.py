@@ -171,10 +171,10 @@ def drill(value, *inputs, kind=Drill, scratch=False, label="", **params):
     return Job(params, cost=params.seconds or 0.01, scratch=scratch, label=label)
 
 
-def listening(store, path, value=0):
+def listening(store, path, value=0, kind=Drill):
     """A drill that reads a file as its audio."""
     audio = AudioFile(file_digest(path), str(path), stamp_of(path))
-    return drill(value, audio=store.give_audio([audio]), digests=(audio.digest,))
+    return drill(value, kind=kind, audio=store.give_audio([audio]), digests=(audio.digest,))
 
 
 def total(store, job):

@@ -16,7 +16,7 @@ from speechgrid_coordinator.grid.reporter import Cancelled
 from speechgrid_shared.broker import Address, celery_app, key
 from speechgrid_shared.errors import InputError
 from speechgrid_shared.jobs import Needs, digest
-from speechgrid_shared.kinds.drill import Drill
+from speechgrid_shared.kinds.drill import Drill, PlanningDrill
 from speechgrid_shared.store import Store
 from tests.grid.rig import drill, free_ports, listening, running_jobs, total, until, waiting, wave
 
@@ -187,27 +187,38 @@ def test_messages_are_small_and_local_jobs_need_no_worker(rig, redis_url, run_be
     assert (future.result(60).ran, total(store, big)) == (3, 3)
 
 
-def test_a_worker_that_lacks_one_jobs_audio_takes_the_others(rig, redis_url, run_behind, store):
+@pytest.fixture
+def unseen_file(rig, redis_url):
+    """A file that the only worker does not have."""
     (folder := rig.folder / "corpus").mkdir()
     (folder / "a.wav").write_bytes(b"sound")
-    hide = (
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        'mount -t tmpfs none "$0" && exec "$@"',
-        folder,
-    )
+    script = 'mount -t tmpfs none "$0" && exec "$@"'
+    hide = "unshare", "--map-root-user", "--mount", "sh", "-c", script, folder
     if not shutil.which("unshare") or subprocess.run([*hide, "true"], check=False).returncode:
         pytest.skip("cannot hide a folder here")
-    rig.worker(redis_url, within=hide)
-    future = run_behind(
-        listening(store, folder / "a.wav"),
-        last := drill(1, drill(2, seconds=1)),
-        broker=redis_url,
-        run_id="r",
-    )
+    return folder / "a.wav", rig.worker(redis_url, within=hide)
+
+
+def test_planning_needs_no_worker_and_spills_over_to_any(rig, redis_url, run, run_behind, store):
+    assert not run(*(drill(n, kind=PlanningDrill) for n in range(3)), broker=redis_url, workers=1).failed
+    slow, quick = drill(3, kind=PlanningDrill, seconds=600), drill(4, kind=PlanningDrill)
+    rig.worker(redis_url)
+    run_behind(slow, quick, broker=redis_url, workers=1)
+    until(lambda: store.has(quick.key))
+
+
+def test_planning_that_a_worker_cannot_do_is_done_here(rig, redis_url, run, store, unseen_file):
+    file, worker = unseen_file
+    rig.expect(worker, "is ready")
+    reading = listening(store, file, kind=PlanningDrill)
+    assert not run(drill(0, kind=PlanningDrill, seconds=2), reading, broker=redis_url, workers=1).failed
+    assert "a.wav: cannot be read" in rig.output(worker)
+    assert total(store, reading) == crc32(b"sound")
+
+
+def test_a_worker_that_lacks_one_jobs_audio_takes_the_others(rig, redis_url, run_behind, store, unseen_file):
+    last = drill(1, drill(2, seconds=1))
+    future = run_behind(listening(store, unseen_file[0]), last, broker=redis_url, run_id="r")
     until(lambda: "a.wav: cannot be read" in waiting(store, "r") and store.has(last.key))
     rig.worker(redis_url)
     assert future.result(60).ran == 3

@@ -30,6 +30,7 @@ from speechgrid_shared.staging import AudioUnavailable, open_in_place, stage
 from speechgrid_shared.store import Damaged, Store
 
 UPLOADS = 8  # jobs whose audio is staged at once
+REFUSALS = ("failed", "bad input", "unfit")
 
 
 class Cluster(Executor):
@@ -165,10 +166,10 @@ class Cluster(Executor):
         # Of an attempt that lapsed, only a success still matters.
         if report.verdict == "done" or (attempt and attempt.number == number):
             self._leases.release(report.key)
-            if attempt and attempt.job.params.planning and report.verdict in ("failed", "bad input"):
+            if attempt and attempt.job.params.planning and report.verdict in REFUSALS:
                 super().start(attempt.job, "")  # that worker may not see the user's files as they are here
-            else:
-                self._reports.append(report)
+                return
+            self._reports.append(report)
             if report.verdict == "unfit":
                 self._declined.add(report.key)
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-    from speechgrid_coordinator.statistics.evaluation import Contender, Metric
+    from speechgrid_coordinator.statistics.metric import Contender, Metric
 
 
 class Entry(NamedTuple):

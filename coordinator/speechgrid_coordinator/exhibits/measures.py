@@ -7,7 +7,7 @@ from speechgrid_coordinator.exhibits.entries import Row, number, percent, points
 from speechgrid_coordinator.exhibits.findings import Entry
 
 if TYPE_CHECKING:
-    from speechgrid_coordinator.statistics.evaluation import Measure
+    from speechgrid_coordinator.statistics.metric import Measure
 
 MOST_ROWS_IN_TERMINAL = 40
 

@@ -25,7 +25,8 @@ from speechgrid_coordinator.exhibits.measures import (
     value_entry,
 )
 from speechgrid_coordinator.outcome import Labels
-from speechgrid_coordinator.statistics.evaluation import Evaluation, Measure, corrected, difference
+from speechgrid_coordinator.statistics.evaluation import Evaluation, corrected, difference
+from speechgrid_coordinator.statistics.metric import Measure
 from speechgrid_coordinator.statistics.sampling import caption_of
 from speechgrid_coordinator.statistics.scores import grouped
 

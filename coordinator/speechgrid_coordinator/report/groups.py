@@ -17,14 +17,8 @@ from speechgrid_coordinator.exhibits.measures import (
     value_columns,
     value_entry,
 )
-from speechgrid_coordinator.statistics.evaluation import (
-    Contender,
-    Evaluation,
-    Measure,
-    Metric,
-    corrected,
-    difference,
-)
+from speechgrid_coordinator.statistics.evaluation import Evaluation, corrected, difference
+from speechgrid_coordinator.statistics.metric import Contender, Measure, Metric
 from speechgrid_coordinator.statistics.sampling import caption_of
 from speechgrid_coordinator.statistics.scores import (
     FIELD,

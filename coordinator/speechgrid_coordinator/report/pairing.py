@@ -9,14 +9,8 @@ import pandas as pd
 from speechgrid_coordinator.exhibits.entries import HOLM, P, count, p_value, starred, verdict
 from speechgrid_coordinator.exhibits.findings import Findings, Table
 from speechgrid_coordinator.exhibits.measures import gap_entry, value_entry
-from speechgrid_coordinator.statistics.evaluation import (
-    Contender,
-    Evaluation,
-    Measure,
-    Metric,
-    corrected,
-    difference,
-)
+from speechgrid_coordinator.statistics.evaluation import Evaluation, corrected, difference
+from speechgrid_coordinator.statistics.metric import Contender, Measure, Metric
 from speechgrid_coordinator.statistics.sampling import caption_of
 from speechgrid_coordinator.statistics.scores import PLACE, complete, compute, frame
 from speechgrid_shared.store import Store

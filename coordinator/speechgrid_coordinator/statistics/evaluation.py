@@ -1,20 +1,14 @@
-"""How a study turns rows into measures, which is all that groups, sweeps and comparisons need of it."""
+"""A system's estimates as a row of a table, and tests between systems."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import dask.dataframe as dd
 import pandas as pd
 
-from speechgrid_coordinator.outcome import Labels
 from speechgrid_coordinator.statistics.ratios import ALPHA, Estimate, holm
 from speechgrid_coordinator.statistics.sampling import Sample
-from speechgrid_coordinator.statistics.scores import Columns, ScoreTable, complete, frame
-from speechgrid_coordinator.statistics.tally import Key
-from speechgrid_shared.store import Store
 
-SYSTEMS_AT_ONCE = 256  # each may have a sum for every recording of a speaker
 TEST_COLUMNS = ["first_value", "second_value", "difference", "difference_low", "difference_high", "unit", "p"]
 
 
@@ -32,40 +26,6 @@ class Evaluation:
         for name, estimate in self.estimates.items():
             row |= _with_interval(name, estimate)
         return row | {"unit": self.sample.unit if self.sample else "", "missing": self.sample is None}
-
-
-class Measure(NamedTuple):
-    """An estimate on which systems, conditions and groups are compared."""
-
-    name: str
-    title: str
-    unit: str = "%"
-
-    @property
-    def percent(self) -> bool:
-        return self.unit == "%"
-
-
-class Metric(NamedTuple):
-    measures: Sequence[Measure]  # the main one first
-    columns: Columns  # what `evaluate` reads
-    evaluate: Callable[[dd.DataFrame], dict[Key, Evaluation]]  # each system and group of a `frame`
-
-    def of_each(self, systems: Sequence[Sequence[ScoreTable]], store: Store) -> Iterator[Evaluation]:
-        for first in range(0, len(systems), SYSTEMS_AT_ONCE):
-            batch = systems[first : first + SYSTEMS_AT_ONCE]
-            found = self.evaluate(frame(batch, store, self.columns)) if any(map(complete, batch)) else {}
-            yield from (found.get((at, ""), Evaluation()) for at in range(len(batch)))
-
-
-class Contender(NamedTuple):
-    """A system in the main table, with the scores behind it."""
-
-    name: str
-    labels: Labels  # the columns of its row in table.csv that are no results
-    tables: Sequence[ScoreTable]
-    evaluation: Evaluation
-    unadapted: Sequence[ScoreTable] = ()  # its scores without adaptation, if they are stored apart
 
 
 def difference(first: Evaluation, second: Evaluation, measure: str) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from speechgrid_coordinator.exhibits.entries import ends
 from speechgrid_coordinator.exhibits.findings import Findings, Mistake
 from speechgrid_coordinator.outcome import Outcome
 from speechgrid_coordinator.statistics.detection import Detection
-from speechgrid_coordinator.statistics.evaluation import Contender, Evaluation, Measure, Metric
+from speechgrid_coordinator.statistics.evaluation import Evaluation
+from speechgrid_coordinator.statistics.metric import Contender, Measure, Metric
 from speechgrid_coordinator.statistics.ratios import Estimate
 from speechgrid_coordinator.statistics.sampling import caption_of
 from speechgrid_coordinator.statistics.scores import (

@@ -11,14 +11,8 @@ import pandas as pd
 from speechgrid_coordinator.exhibits.entries import ends
 from speechgrid_coordinator.exhibits.findings import Findings
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.statistics.evaluation import (
-    Contender,
-    Evaluation,
-    Measure,
-    Metric,
-    corrected,
-    difference,
-)
+from speechgrid_coordinator.statistics.evaluation import Evaluation, corrected, difference
+from speechgrid_coordinator.statistics.metric import Contender, Measure, Metric
 from speechgrid_coordinator.statistics.ratios import wilson
 from speechgrid_coordinator.statistics.scores import (
     ScoreTable,

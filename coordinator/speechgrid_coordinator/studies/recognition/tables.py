@@ -16,7 +16,7 @@ from speechgrid_coordinator.exhibits.entries import (
     verdict,
 )
 from speechgrid_coordinator.exhibits.findings import Entry, Table
-from speechgrid_coordinator.statistics.evaluation import Contender
+from speechgrid_coordinator.statistics.metric import Contender
 from speechgrid_coordinator.statistics.sampling import caption_of
 from speechgrid_coordinator.studies.rankings import CUT_OUT
 

@@ -19,7 +19,7 @@ NOTABLE_SHARE = 0.2  # of a system's errors
 
 
 def findings_of(systems: Mapping[str, System], normaliser: str, units: str = "words") -> Findings:
-    sample = next((system.rates.sample for system in systems.values() if system.rates), None)
+    sample = next((system.rates.sample for system in systems.values() if system.rates.sample), None)
     scored = {name: system.totals for name, system in systems.items() if system.totals}
     sampling = sample.caption if sample else ""
     if (

@@ -7,44 +7,33 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from speechgrid_coordinator.statistics.ratios import ALPHA, Estimate, holm, ratio
+from speechgrid_coordinator.exhibits.entries import ends
+from speechgrid_coordinator.statistics.evaluation import Evaluation, corrected, difference
+from speechgrid_coordinator.statistics.ratios import ratio
 from speechgrid_coordinator.statistics.sampling import Sample
-from speechgrid_coordinator.studies.transcription.totals import (
-    CHARACTER_ERRORS,
-    COUNTS,
-    WORD_ERRORS,
-    Totals,
-)
+from speechgrid_coordinator.studies.transcription.totals import CHARACTER_ERRORS, COUNTS, WORD_ERRORS, Totals
 
 COLUMNS = ["system", "words", *WORD_ERRORS, "wer", "wer_low", "wer_high", "cer", "cer_low", "cer_high"]
 # These have a file of their own, because they vary between runs and table.csv does not.
 COSTS = ["real_time_factor", "memory_mb", "size_mb"]
-COMPARISON = ["first", "second", "difference", "difference_low", "difference_high", "p"]
-
-
-class Rates(NamedTuple):
-    sample: Sample
-    estimates: Mapping[str, Estimate]  # wer, cer and perhaps wer_unadapted
-    counts: Mapping[str, float]
-
-    @classmethod
-    def of(cls, sample: Sample, units: np.ndarray, sums: Mapping[str, np.ndarray]) -> "Rates":
-        """`sums` has the sums of `addends`, with a row for each draw and a column for each unit."""
-        estimates = {
-            name: ratio(np.sum([sums[kind] for kind in errors], axis=0), sums[length], "rate", units)
-            for name, errors, length in (
-                ("wer", WORD_ERRORS, "words"),
-                ("cer", CHARACTER_ERRORS, "characters"),
-            )
-        }
-        return cls(sample, estimates, {name: (each.sum() / len(each)).item() for name, each in sums.items()})
+COMPARISON = ["first", "second", "difference", *ends("difference"), "p", "p_holm", "significant"]
 
 
 class System(NamedTuple):
-    rates: Rates | None
+    rates: Evaluation  # wer, cer and perhaps wer_unadapted
     totals: Totals | None
     figures: Mapping[str, float] = {}  # such as its real-time factor
     missing: bool = False  # the store lacks a part of its errors, with or without adaptation
+
+
+def rates_of(sample: Sample, units: np.ndarray, sums: Mapping[str, np.ndarray]) -> Evaluation:
+    """`sums` has the sums of `addends`, with a row for each draw and a column for each unit."""
+    estimates = {
+        name: ratio(np.sum([sums[kind] for kind in errors], axis=0), sums[length], "rate", units)
+        for name, errors, length in (("wer", WORD_ERRORS, "words"), ("cer", CHARACTER_ERRORS, "characters"))
+    }
+    counts = {name: (each.sum() / len(each)).item() for name, each in sums.items()}
+    return Evaluation(sample, estimates, counts)
 
 
 def addends(utterances: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -54,22 +43,18 @@ def addends(utterances: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def rates_in_memory(utterances: pd.DataFrame) -> Rates:
+def rates_in_memory(utterances: pd.DataFrame) -> Evaluation:
     sample = Sample.of(utterances["speaker"].nunique(), len(utterances))
     unit, units = pd.factorize(utterances["speaker" if sample.unit == "speakers" else "recording"], sort=True)
     sums = {name: np.bincount(unit, each)[None] for name, each in addends(utterances).items()}
-    return Rates.of(sample, np.arange(len(units)), sums)
+    return rates_of(sample, np.arange(len(units)), sums)
 
 
 def tidy_tables(systems: Mapping[str, System]) -> dict[str, pd.DataFrame]:
     table = pd.DataFrame([{"system": name, **_row(system)} for name, system in systems.items()])
     table = table.reindex(columns=list(dict.fromkeys([*COLUMNS, *table.columns])))
     whole = [name for name in ("utterances", *COUNTS) if name in table and (table[name] % 1 == 0).all()]
-    wers = {name: system.rates.estimates["wer"] for name, system in systems.items() if system.rates}
-    tidy = {
-        "table": table.astype(dict.fromkeys(whole, int)),
-        "comparisons": _comparisons(list(systems), wers),
-    }
+    tidy = {"table": table.astype(dict.fromkeys(whole, int)), "comparisons": _comparisons(systems)}
     costs = pd.DataFrame([{"system": name, **system.figures} for name, system in systems.items()])
     if known := [name for name in COSTS if name in costs]:
         tidy["costs"] = costs[["system", *known]].dropna(subset=known, how="all")
@@ -81,31 +66,17 @@ def tidy_tables(systems: Mapping[str, System]) -> dict[str, pd.DataFrame]:
 
 
 def _row(system: System) -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    if system.rates:
-        for name, estimate in system.rates.estimates.items():
-            row |= _columns(name, estimate)
-        row |= {**system.rates.counts, "unit": system.rates.sample.unit}
     figures = {name: value for name, value in system.figures.items() if name not in COSTS}
-    return row | figures | {"missing": system.missing}
+    return system.rates.row | figures | {"missing": system.missing}
 
 
-def _columns(name: str, estimate: Estimate) -> dict[str, float]:
-    low, high = estimate.interval
-    return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
-
-
-def _comparisons(names: list[str], wers: Mapping[str, Estimate]) -> pd.DataFrame:
-    rows = []
-    for first, second in combinations(names, 2):
-        row: dict[str, Any] = {"first": first, "second": second}
-        if first in wers and second in wers:
-            difference = wers[first] - wers[second]
-            row |= _columns("difference", difference) | {"p": difference.p}
-        rows.append(row)
-    tests = pd.DataFrame(rows, columns=COMPARISON)
-    corrected = holm(tests["p"])
-    return tests.assign(p_holm=corrected, significant=corrected < ALPHA)
+def _comparisons(systems: Mapping[str, System]) -> pd.DataFrame:
+    tests = [
+        {"first": first, "second": second, "measure": "wer"}
+        | difference(systems[first].rates, systems[second].rates, "wer")
+        for first, second in combinations(systems, 2)
+    ]
+    return corrected(tests, ["first", "second", "measure"], family=["measure"])[COMPARISON]
 
 
 def _with_rates(counts: pd.DataFrame) -> pd.DataFrame:

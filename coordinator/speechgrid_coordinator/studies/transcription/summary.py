@@ -9,7 +9,8 @@ import dask.dataframe as dd
 
 from speechgrid_coordinator.exhibits.findings import Findings
 from speechgrid_coordinator.outcome import Outcome
-from speechgrid_coordinator.statistics.evaluation import Contender, Evaluation, Measure, Metric
+from speechgrid_coordinator.statistics.evaluation import Evaluation
+from speechgrid_coordinator.statistics.metric import Contender, Measure, Metric
 from speechgrid_coordinator.statistics.scores import (
     ScoreTable,
     complete,
@@ -21,7 +22,7 @@ from speechgrid_coordinator.statistics.scores import (
 )
 from speechgrid_coordinator.statistics.tally import Key, tallies
 from speechgrid_coordinator.studies.transcription.findings import findings_of
-from speechgrid_coordinator.studies.transcription.rates import Rates, System, addends
+from speechgrid_coordinator.studies.transcription.rates import System, addends, rates_of
 from speechgrid_coordinator.studies.transcription.tables import rate_name
 from speechgrid_coordinator.studies.transcription.totals import COUNTS, Totals
 from speechgrid_shared.store import Store
@@ -55,11 +56,8 @@ def summarise(outcome: Outcome, store: Store) -> Findings:
     for name, evaluation in evaluations.items():
         figures = outcome.details.get("systems", {}).get(name, {})
         missing = not complete(tested[name] + unadapted.get(name, []))
-        if evaluation.sample:
-            rates = Rates(evaluation.sample, evaluation.estimates, evaluation.others)
-            systems[name] = System(rates, _totals(first_repetition(tested[name]), store), figures, missing)
-        else:
-            systems[name] = System(None, None, figures, missing)
+        totals = _totals(first_repetition(tested[name]), store) if evaluation.sample else None
+        systems[name] = System(evaluation, totals, figures, missing)
     findings = findings_of(systems, outcome.details["normaliser"], units)
     repeated = len({table.repetition for table in tables}) > 1
     return replace(
@@ -80,7 +78,7 @@ def _system_of(table: ScoreTable) -> str:
 
 def _evaluate(utterances: dd.DataFrame) -> dict[Key, Evaluation]:
     found = tallies(utterances, addends, tested="utterances")
-    return {key: Evaluation(*Rates.of(tally.sample, tally.units, tally.sums)) for key, tally in found.items()}
+    return {key: rates_of(tally.sample, tally.units, tally.sums) for key, tally in found.items()}
 
 
 def _totals(tables: Sequence[ScoreTable], store: Store) -> Totals:

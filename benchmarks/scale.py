@@ -1,11 +1,12 @@
-"""Real runs on up to 100 hours, and their replay on 256 simulated slots. See docs/scale.md.
+"""Real runs on up to 100 hours, and their replay on up to 256 simulated slots. See docs/scale.md.
 
 `python -m benchmarks.scale FOLDER` keeps the corpus and the runs there, and repeats none that has finished.
-It needs redis-server, 25 GB of disk and about half an hour of one core.
+It needs redis-server, 25 GB of disk and about 40 minutes of one core.
 """
 
 import re
 import sys
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from speechgrid_shared.store import Store
 from speechgrid_worker import warmup
 
 COPIES = 53
-SLOTS, CORES = 256, 16
+SLOTS, CORES = (16, 64, 256), 16
 WAV_MEGABYTES_PER_HOUR = 3600 * 16_000 * 2 / 1e6
 
 
@@ -67,10 +68,12 @@ def show_replays(run: Run, cluster: Cluster) -> None:
     with TemporaryDirectory() as out:
         reporting = coordinator("report", "--store", run.folder / ".speechgrid", "--out", out).cpu
     show("CPU seconds of starting the coordinator and writing the report", reporting)
-    for hours in (100, 1000):
-        planning, working, work, jobs = replay(run.folder, cluster, max(1, hours / run.hours))
-        ideal = work / cluster.slots
-        print(f"  simulated, {hours:,} hours: {jobs:,} jobs, of {work:,.0f} s")
+    for times, slots in product((1, 10), SLOTS):
+        planning, working, work, jobs = replay(run.folder, cluster._replace(slots=slots), times)
+        ideal = work / slots
+        print(
+            f"  simulated, {times * run.hours:,.0f} hours on {slots} slots: {jobs:,} jobs, of {work:,.0f} s"
+        )
         show(f"  seconds of planning, with {cluster.cores} cores", planning)
         show("  seconds on the cluster", working)
         show("  efficiency on the cluster alone", ideal / working, least=0.7)
@@ -82,11 +85,11 @@ def measure(root: Path) -> None:
     small, larger = (real_run(root, "gibberish", copies) for copies in (1, 10))
     growth = larger.megabytes / small.megabytes
     show("the coordinator's peak memory at 19 hours, over that at 1.9", growth, most=1.25)
-    cluster = Cluster(SLOTS, CORES, *on_a_rig(message_costs))
+    cluster = Cluster(max(SLOTS), CORES, *on_a_rig(message_costs))
     show("the coordinator's CPU for each job, ms", 1000 * cluster.dispatch)
     show("a worker's and Redis's, ms", 1000 * cluster.latency)
     show("seconds until a worker takes jobs from a new queue", cluster.joining)
-    for run in (real_run(root, "gibberish", COPIES), real_run(root, "phones", 10)):
+    for run in (real_run(root, "gibberish", COPIES), real_run(root, "phones", COPIES)):
         show_sizes(run)
         show_replays(run, cluster)
 

@@ -34,8 +34,8 @@ def test_a_local_run_can_be_watched_and_cancelled(run_behind, rig, coordinator, 
 
 def test_someone_elses_run_is_cancelled_only_by_force_and_a_dead_one_is_lost(coordinator, store):
     board, now = Board(store), time.time()
-    board.post("theirs", "status", Status("theirs", "", "other@there", "running", now, now).to_json())
-    board.post("dead", "status", Status("dead", "", "other@there", "running", 0, 1).to_json())
+    board.post("theirs", "status", Status("theirs", "", "other@there", "running", now, now))
+    board.post("dead", "status", Status("dead", "", "other@there", "running", 0, 1))
     assert [status.state for status in board.statuses()] == ["lost", "running"]
     coordinator("cancel", status=2)
     assert "belongs to other@there" in coordinator("cancel", "theirs", status=2).stderr
@@ -66,7 +66,7 @@ def test_gc_spares_a_run_that_only_seems_lost_and_the_parts_of_its_results(store
     board, part = Board(store), store.give(Result(summary={"a": "shard"}))
     whole, other = (store.give(Result(summary={"n": n}, keeps=[part.key])) for n in range(2))
     for run, process, result in [("stopped", process_mark(), whole), ("dead", f"{os.getpid()}:0", other)]:
-        board.post(run, "status", Status(run, "", whoami(), "running", 0, 1, process=process).to_json())
+        board.post(run, "status", Status(run, "", whoami(), "running", 0, 1, process=process))
         board.post(run, "keys", [result.key])
     coordinator("gc", "--keep", 0)
     assert (board.runs(), store.has(whole.key), store.has(other.key)) == (["stopped"], True, False)

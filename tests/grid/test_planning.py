@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import Cluster, simulate
-from speechgrid_coordinator.grid import Options, check, dry_run, run_plans
+from speechgrid_coordinator.grid import Options, dry_run, run_plans
 from speechgrid_coordinator.grid.graph import Node
 from speechgrid_coordinator.grid.progress import Progress
 from speechgrid_shared.errors import InputError
@@ -39,7 +39,7 @@ def test_planning_jobs_run_even_in_a_dry_run_and_are_not_counted(store):
     assert (finished.ran, finished.cached) == (2, 0)
 
 
-@pytest.mark.parametrize("start", [run_plans, check])
+@pytest.mark.parametrize("start", [run_plans, dry_run])
 def test_every_plans_bad_input_is_refused_before_any_work(store, start):
     def broken():
         raise InputError("no such word")

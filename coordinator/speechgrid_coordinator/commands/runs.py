@@ -39,7 +39,7 @@ def status(
     board = _board(store, broker)
     statuses = [board.find(run)] if run else board.statuses()
     if as_json:
-        print(json.dumps([status.to_json() for status in statuses], indent=2))
+        print(json.dumps(statuses, indent=2, default=vars))
     else:
         lines = [describe(s, in_detail=bool(run) or s.state == "running") for s in statuses]
         print("\n".join(lines) or f"There are no runs in {board.place}.")
@@ -49,8 +49,6 @@ def workers(
     store: StoreOption = DEFAULT_STORE, broker: BrokerOption = None, as_json: JsonOption = False
 ) -> None:
     """List the workers, with what they are doing."""
-    from dataclasses import asdict
-
     from speechgrid_coordinator.grid.watching import describe_worker, listening
 
     if broker:
@@ -59,7 +57,7 @@ def workers(
         running = [status for status in _board(store, None).statuses() if status.state == "running"]
         views = [view for status in running for view in status.workers]
     if as_json:
-        print(json.dumps([asdict(view) for view in views], indent=2))
+        print(json.dumps(views, indent=2, default=vars))
     else:
         print("\n".join(map(describe_worker, views)) or "There are no workers.")
 

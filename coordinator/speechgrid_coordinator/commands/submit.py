@@ -66,7 +66,7 @@ def submit(
     if dry_run:
         print(grid.dry_run(plans(checked, opened), opened, options))
     elif detach:
-        grid.check(plans(checked, opened), opened, options)
+        grid.dry_run(plans(checked, opened), opened, options)  # for what it refuses
         given = {"out": out, "store": opened.url, "workers": workers, "time-limit": time_limit, "dask": dask}
         arguments = ["submit", *(f"--{name}={value}" for name, value in given.items() if value)]
         arguments += [f"--only={name}" for name in only or ()]

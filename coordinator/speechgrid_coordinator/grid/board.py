@@ -4,6 +4,8 @@ import json
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from speechgrid_coordinator.grid.status import Event, Status
 from speechgrid_shared.errors import InputError, suggestion
 from speechgrid_shared.store import FORMAT, Store, run_file, run_named
@@ -21,7 +23,7 @@ class Board:
         return self._store.runs_with("status")
 
     def post(self, run: str, name: str, value: Any) -> None:
-        self._write(run, name, json.dumps({"format": FORMAT, name: value}).encode())
+        self._write(run, name, json.dumps({"format": FORMAT, name: msgspec.to_builtins(value)}).encode())
 
     def fetch(self, run: str, name: str) -> Any:
         """None if it is absent, damaged, or from a later release."""
@@ -33,7 +35,7 @@ class Board:
 
     def status(self, run: str) -> Status | None:
         fields = self.fetch(run, "status")
-        return Status.from_json(fields) if fields else None
+        return msgspec.convert(fields, Status).as_of_now() if fields else None
 
     def statuses(self) -> list[Status]:
         """Oldest first."""

@@ -34,7 +34,7 @@ class Reporter:
         self._cancelled_by = ""
 
     def __enter__(self) -> "Reporter":
-        self._boards[0].post(self._run, "status", self._progress.status().to_json())  # or fail at once
+        self._boards[0].post(self._run, "status", self._progress.status())  # or fail at once
         self._repeat(FRAME, self._show)
         for board in self._boards:
             self._repeat(POST, self._post, board)
@@ -87,7 +87,7 @@ class Reporter:
             if board is self._boards[0]:
                 self._post_if_grown(board, "keys", len(self._keys), lambda: list(self._keys))
             self._post_if_grown(board, "log", self._events, self._whole_log)
-            board.post(self._run, "status", self._progress.status().to_json())
+            board.post(self._run, "status", self._progress.status())
 
     def _post_if_grown(self, board: Board, name: str, size: int, content: Callable[[], object]) -> None:
         if self._posted.get((board, name)) != size:

@@ -70,6 +70,3 @@ def dry_run(plans: Mapping[str, Plan[Any]], store: Store, options: Options | Non
     if failures := scheduler.progress.failures:
         raise InputErrors([InputError(f"{failure.stage}: {failure.message}") for failure in failures])
     return Preview(scheduler.progress.status().stages, [n for n in plans if n not in scheduler.waves.results])
-
-
-check = dry_run  # before a run is detached, for what it refuses. It uses the plans up.

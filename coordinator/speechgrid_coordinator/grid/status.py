@@ -4,10 +4,9 @@ import getpass
 import socket
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
-import msgspec
 import psutil
 
 SILENCE = 60  # seconds without news after which a run's coordinator is taken for dead
@@ -100,13 +99,6 @@ class Status:
         total, cached, ran, failed = (self.count(what) for what in ("total", "cached", "ran", "failed"))
         left = f", {total - cached - ran - failed} to do" if total > self.count("ended") else ""
         return f"{total} jobs: {cached} cached, {ran} run, {failed} failed{left}"
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Status":
-        return msgspec.convert(fields, cls).as_of_now()
 
     def as_of_now(self) -> "Status":
         if self.state == "running" and time.time() - self.updated > SILENCE:

@@ -223,9 +223,8 @@ def _terms(frames: np.ndarray, rows: np.ndarray, centre: np.ndarray) -> np.ndarr
         frame, linear, squared = frames[rows[t]], terms[t, 1:], terms[t, 1 + width :]
         terms[t, 0] = 1
         for d in range(width):
-            linear[d] = frame[d] - centre[d]
-        for d in range(width):
-            squared[d] = linear[d] * linear[d]
+            offset = frame[d] - centre[d]
+            linear[d], squared[d] = offset, offset * offset
     return terms
 
 

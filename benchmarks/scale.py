@@ -70,14 +70,12 @@ def show_replays(run: Run, cluster: Cluster) -> None:
     show("CPU seconds of starting the coordinator and writing the report", reporting)
     for times, slots in product((1, 10), SLOTS):
         planning, working, work, jobs = replay(run.folder, cluster._replace(slots=slots), times)
-        ideal = work / slots
         print(
             f"  simulated, {times * run.hours:,.0f} hours on {slots} slots: {jobs:,} jobs, of {work:,.0f} s"
         )
-        show(f"  seconds of planning, with {cluster.cores} cores", planning)
-        show("  seconds on the cluster", working)
-        show("  efficiency on the cluster alone", ideal / working, least=0.7)
-        show("  efficiency with planning", ideal / (planning + working), least=0.7)
+        show("  seconds of planning", planning)
+        show("  seconds after that", working)
+        show("  efficiency", work / slots / (planning + working), least=0.7)
 
 
 def measure(root: Path) -> None:

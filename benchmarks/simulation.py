@@ -30,7 +30,7 @@ class Cluster(NamedTuple):
 class Simulated(NamedTuple):
     planning: float  # seconds of reading and splitting the corpus, planning, and the last look at the store
     working: float  # seconds from then on
-    work: float  # job seconds on the cluster's slots
+    work: float  # job seconds on the cluster's slots, in both
     jobs: int
 
 

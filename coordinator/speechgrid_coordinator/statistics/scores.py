@@ -25,7 +25,7 @@ T = TypeVar("T")
 Columns = Mapping[str, Any]  # stored columns, with their Arrow types or the names of those
 PLACE = ["recording", "start", "end"]  # what identifies a spoken word across systems and runs
 FIELD = "field:"  # begins the name of a column that holds one of the corpus's fields
-PARTITION_BYTES = 3_000_000  # of Parquet, or about 100,000 words
+PARTITION_BYTES = 2_000_000  # of Parquet, or about 70,000 words
 CONNECT_SECONDS = 10
 
 

@@ -63,7 +63,8 @@ class Speller:
         self._dictionaries, self._units, self._store = dictionaries, units, store
         self._given = [give_lexicon(store, each) for each in dictionaries]
         examples = Job(LookUp(self._given, None), stage="lexicon", cost=1)
-        self._letter_to_sound = Job(LearnLetters(examples), stage="lexicon", label="letter-to-sound", cost=5)
+        learn = LearnLetters(examples)  # not kept: CMUdict's is as large as twelve minutes of audio
+        self._letter_to_sound = Job(learn, stage="lexicon", label="letter-to-sound", cost=5, scratch=True)
 
     def lexicon_of(self, words: Collection[str]) -> Input:
         if self._units != "dictionary":

@@ -30,7 +30,7 @@ def milliseconds(call: Callable[[], object]) -> tuple[float, float]:
     return cpu, wall
 
 
-def main(audio: str, *models: str) -> None:
+def show_latencies(audio: str, *models: str) -> None:
     samples, rate = soundfile.read(audio)
     clip = samples[len(samples) // 2 :][:rate]
     with tempfile.TemporaryDirectory() as folder:
@@ -43,4 +43,4 @@ def main(audio: str, *models: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    show_latencies(*sys.argv[1:])

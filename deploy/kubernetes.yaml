@@ -21,7 +21,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: registry.example.org/speechgrid:0.2.0
+          image: registry.example.org/speechgrid:0.2.1
           # Without this, a worker would count the node's cores and not its own share.
           command: [worker, --concurrency, "2"]
           envFrom:

@@ -63,7 +63,7 @@ def test_a_scan_refuses_other_files_than_those_that_were_listed(folder, store, s
     settling = plan.send(run_jobs(next(plan), store))
     folder.text("bo/b.lab", "three")
     (failure,) = run_jobs(settling, store)
-    assert "a file changed while its corpus was read" in failure.message
+    assert "changed while it was read" in failure.message
 
 
 def test_a_lost_shard_is_made_again(store, scan):

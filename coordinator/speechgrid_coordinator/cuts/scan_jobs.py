@@ -65,9 +65,7 @@ def _stamp(files: Iterable[str]) -> str | None:
 def scan_part(job: ScanPart, store: Store) -> Result:
     part = _unpacked(job.part, Part, store)
     if job.stamp and job.stamp != _stamp(part.files):  # as on a worker that has other files of these names
-        raise InputError(
-            "a file changed while its corpus was read; submit again", part.common.settings["path"]
-        )
+        raise InputError("changed while it was read; submit again", part.common.settings["path"])
     cuts, problems, summary = reading.read_part(part, digests=True)
     scanned = Scanned(
         shards=give_shards(cuts, store),

@@ -24,7 +24,6 @@ from speechgrid_shared.subsets import EVERYTHING, Role, Side, Subset
 
 Seconds = dict[int, dict[str, float]]  # by the shard's place in the corpus, and then by speaker
 
-
 SHARDS_PER_JOB = 64
 
 

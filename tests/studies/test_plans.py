@@ -81,9 +81,9 @@ def test_a_new_mixture_count_adds_only_its_own_job(store):
 
 
 def test_a_large_model_adds_its_statistics_up_in_a_tree_of_small_messages(store):
-    jobs = below(*gibberish(store, utterances(250, 25), iterations=2))
+    jobs = below(*gibberish(store, utterances(250, 25), iterations=2, mixtures=55))
     assert {"accumulate", "combine", "update"} <= {job.kind for job in jobs}
-    assert max(len(job.inputs) for job in jobs if job.kind in ("combine", "update")) <= 13
+    assert max(len(job.inputs) for job in jobs if job.kind in ("combine", "update")) <= 9
     assert max(len(encoded(job.params)) for job in jobs if not job.params.planning) < 4000
 
 

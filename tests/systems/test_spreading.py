@@ -10,7 +10,7 @@ from speechgrid_shared.kinds.training import SystemSpec
 from speechgrid_worker.handlers.training import STATISTICS, _halved, _named, _widened
 
 
-@pytest.mark.parametrize(("sets", "levels"), [(1, 1), (16, 1), (17, 2), (256, 2), (257, 3), (2500, 3)])
+@pytest.mark.parametrize(("sets", "levels"), [(1, 1), (8, 1), (9, 2), (64, 2), (65, 3), (2500, 4)])
 def test_the_tree_is_shallow_and_adds_each_set_once(sets, levels):
     speech = [Speech([Input(str(number))]) for number in range(sets)]
     level = [spread_training(SystemSpec("word-hmm", {}), 1, speech, "", 1.0)]

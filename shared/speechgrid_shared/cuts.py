@@ -5,12 +5,13 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from math import ceil
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
 from speechgrid_shared.jobs import AudioFile
 
+T = TypeVar("T")
 Unit = Literal["all", "utterances", "sentences", "words"]
 
 SENTENCE_SECONDS = 20.0  # a longer utterance is cut between words, where its timings say that they are
@@ -135,6 +136,11 @@ def seconds_by_speaker(cuts: Iterable[Cut]) -> dict[str, float]:
     return seconds
 
 
+def evenly(items: list[T], parts: int) -> list[list[T]]:
+    """Runs of neighbours, whose lengths differ by one at most."""
+    return [items[at * len(items) // parts : (at + 1) * len(items) // parts] for at in range(parts)]
+
+
 def shards_of(cuts: Iterable[Cut]) -> Iterator[list[Cut]]:
     """Whole speakers, or even parts of a long one, whose words the order of the digests mixes."""
     shard: list[Cut] = []
@@ -146,7 +152,7 @@ def shards_of(cuts: Iterable[Cut]) -> Iterator[list[Cut]]:
             yield from filter(None, [shard])
             shard = []
         if parts > 1:
-            yield from (own[at * len(own) // parts : (at + 1) * len(own) // parts] for at in range(parts))
+            yield from evenly(own, parts)
         else:
             shard += own
     yield from filter(None, [shard])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from speechgrid_shared.cuts import SPEAKER_SECONDS, Cut, Summary, shards_of
+from speechgrid_shared.cuts import SPEAKER_SECONDS, Cut, Summary, evenly, shards_of
 from speechgrid_shared.effects import Sounds
 from speechgrid_shared.jobs import AudioList, Input, Job
 from speechgrid_shared.kinds.corpora import Bundle
@@ -149,7 +149,7 @@ def speaker_sets(seconds: Seconds, least: float) -> list[list[int]]:
         total = sum(sum(seconds[shard].values()) for shard in block)
         parts = min(len(block), ceil(total / SPEAKER_SECONDS) or 1)
         if parts > 1:
-            sets += [block[at * len(block) // parts : (at + 1) * len(block) // parts] for at in range(parts)]
+            sets += evenly(block, parts)
             size = least
         elif size >= least:
             sets.append(block)

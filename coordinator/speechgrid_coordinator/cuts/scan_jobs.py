@@ -5,20 +5,19 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import msgspec
-import numpy as np
 
 from speechgrid_coordinator.corpora import reading
 from speechgrid_coordinator.corpora.listing import Listing, listing, without_garbage_collection
 from speechgrid_coordinator.corpora.loading import refuse_bad, settle
-from speechgrid_coordinator.corpora.parts import Part, packed, unpacked
+from speechgrid_coordinator.corpora.parts import Part
 from speechgrid_coordinator.corpora.phones import is_arpabet
 from speechgrid_coordinator.corpora.settings import CorpusSettings
 from speechgrid_coordinator.cuts.cut_set import CutSet, Shard, as_summary, from_summary, give_shards
+from speechgrid_coordinator.cuts.packing import packed_result, read_packed
 from speechgrid_shared.errors import InputError
-from speechgrid_shared.jobs import Input, digest
+from speechgrid_shared.jobs import digest
 from speechgrid_shared.kinds.corpora import ListCorpus, ScanPart, SettleCorpus
 from speechgrid_shared.remembering import settled_stamp
 from speechgrid_shared.results import Result
@@ -46,10 +45,10 @@ def list_corpus(job: ListCorpus, store: Store) -> Result:
     listed = listing(settings)
     if job.dictionary and not listed.dictionary:  # a dictionary decides which labels are words
         listed = listing(CorpusSettings.model_validate(job.settings | {"dictionary": job.dictionary}))
-    parts = [store.give(_packed(part)).key for part in listed.parts]
+    parts = [store.give(packed_result(part)).key for part in listed.parts]
     stamps = [_stamp(part.files) for part in listed.parts]
     rest = listed._replace(parts=[], unused=[])
-    return replace(_packed(rest), summary={"parts": parts, "stamps": stamps}, keeps=parts)
+    return replace(packed_result(rest), summary={"parts": parts, "stamps": stamps}, keeps=parts)
 
 
 def _stamp(files: Iterable[str]) -> str | None:
@@ -63,7 +62,7 @@ def _stamp(files: Iterable[str]) -> str | None:
 
 @without_garbage_collection()
 def scan_part(job: ScanPart, store: Store) -> Result:
-    part = _unpacked(job.part, Part, store)
+    part = read_packed(job.part, Part, store)
     if job.stamp and job.stamp != _stamp(part.files):  # as on a worker that has other files of these names
         raise InputError("changed while it was read; submit again", part.common.settings["path"])
     cuts, problems, summary = reading.read_part(part, digests=True)
@@ -82,7 +81,7 @@ def scan_part(job: ScanPart, store: Store) -> Result:
 
 
 def settle_corpus(job: SettleCorpus, store: Store) -> Result:
-    listed: Listing = _unpacked(job.listing, Listing, store)
+    listed = read_packed(job.listing, Listing, store)
     parts = [from_summary(Scanned, part, store) for part in job.parts]
     respelt, passed_over = settle(listed, [part.summary for part in parts])
     problems = [*listed.problems, *chain.from_iterable(part.problems for part in parts)]
@@ -125,11 +124,3 @@ def _respelt(shard: Shard, corpus: CutSet, spellings: dict[str, str], store: Sto
         return [shard]
     cuts = replace(corpus, shards=[shard]).read(store, phones=True)
     return give_shards((replace(cut, speaker=spellings.get(cut.speaker, cut.speaker)) for cut in cuts), store)
-
-
-def _packed(value: object) -> Result:
-    return Result({"packed": np.frombuffer(packed(value), np.uint8)})
-
-
-def _unpacked(source: Input, kind: type, store: Store) -> Any:
-    return unpacked(store.arrays(source.key)["packed"].tobytes(), kind)

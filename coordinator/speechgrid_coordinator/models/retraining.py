@@ -108,5 +108,6 @@ def _gibberish_model(source: Source, cell: Cell, settings: Any, frames: Frames) 
     seconds = WORD_SECONDS * sum(frames.corpus.words.get(word, 0) for word in task["words"])
     roles = {"train": words, "test": words, "gibberish": gibberish}  # its scores are not kept
     size = {name: int(cell.labels[name]) for name in ("states", "mixtures", "seed")}
-    model, _ = TaskWords(settings, LABEL, roles, seconds, frames).scored(size, frames, LABEL, LABEL)
-    return model, dict(frames.through(projection_of(frames, words, LABEL)).sources())
+    gathered = TaskWords(settings, LABEL, roles, seconds, frames)
+    model, _ = gathered.scored(size, frames, LABEL, LABEL)
+    return model, dict(frames.through(gathered.projection).sources())

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
-import numpy as np
 
 from speechgrid_coordinator.corpora.listing import without_garbage_collection
+from speechgrid_coordinator.cuts.packing import packed_result, read_packed
 from speechgrid_shared.cut_table import PHONES, as_table, cuts_of
 from speechgrid_shared.cuts import Cut
 from speechgrid_shared.jobs import Input
@@ -42,12 +42,11 @@ def list_items(job: ListItems, store: Store) -> Result:
             rows = job.within.rows(as_table(cuts) if job.by_word else table, store, words=job.by_word)
             cuts = [cuts[row] for row in rows]
         items += (_item(number, cut, vocabulary, job.counted) for cut in cuts)
-    return Result({"items": np.frombuffer(msgspec.msgpack.encode(items), np.uint8)})
+    return packed_result(items)
 
 
 def read_items(lists: Sequence[Input], store: Store) -> list[Item]:
-    decode = msgspec.msgpack.Decoder(list[Item]).decode
-    return [item for listed in lists for item in decode(store.arrays(listed.key)["items"].data)]
+    return [item for listed in lists for item in read_packed(listed, list[Item], store)]
 
 
 def _item(shard: int, cut: Cut, vocabulary: Collection[str] | None, counted: Sequence[str]) -> Item:

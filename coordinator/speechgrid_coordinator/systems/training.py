@@ -6,6 +6,7 @@ from math import ceil
 from speechgrid_coordinator.systems.features import EMBEDDING
 from speechgrid_coordinator.systems.frames import Frames
 from speechgrid_coordinator.systems.recogniser import Recogniser
+from speechgrid_shared.cuts import evenly
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Speech
 from speechgrid_shared.kinds.training import Accumulate, Combine, SystemSpec, Train, Update
@@ -100,5 +101,4 @@ def _grouped(statistics: list[Input]) -> list[list[Input]]:
     count, levels = len(statistics), 1
     while FAN_IN**levels < count:
         levels += 1
-    groups = max(ceil(count / FAN_IN), int(count ** (1 - 1 / levels)))
-    return [statistics[at * count // groups : (at + 1) * count // groups] for at in range(groups)]
+    return evenly(statistics, max(ceil(count / FAN_IN), int(count ** (1 - 1 / levels))))

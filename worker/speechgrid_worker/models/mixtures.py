@@ -7,7 +7,7 @@ float32 product, and the statistics that training needs are a second product wit
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -123,17 +123,13 @@ class Mixtures:
         A frame occupies few states, so scoring just those again costs less than keeping all the scores.
         """
         sums = np.zeros(self._coefficients.shape)
-        runs = zip(
-            starmap(slice, pairwise(self.bounds.tolist())), pairwise(occupancy.bounds.tolist()), strict=True
-        )
-        for gaussians, (first, last) in runs:
-            coefficients = self._coefficients[gaussians]
-            for start in range(first, last, BLOCK_FRAMES):
+        for state in np.flatnonzero(np.diff(occupancy.bounds)):
+            gaussians = slice(self.bounds[state], self.bounds[state + 1])
+            coefficients, last = self._coefficients[gaussians], occupancy.bounds[state + 1]
+            for start in range(occupancy.bounds[state], last, BLOCK_FRAMES):
                 entries = slice(start, min(start + BLOCK_FRAMES, last))
-                terms, shares = (
-                    _terms(frames, occupancy.rows[entries], self._centre),
-                    occupancy.shares[entries],
-                )
+                terms = _terms(frames, occupancy.rows[entries], self._centre)
+                shares = occupancy.shares[entries]
                 if len(coefficients) > 1:
                     shares = _shared_out(coefficients @ terms.T, shares)
                 sums[gaussians] += shares @ terms

@@ -8,6 +8,7 @@ from speechgrid_coordinator.cuts.cut_set import speaker_sets
 from speechgrid_coordinator.studies.gibberish.settings import Gibberish
 from speechgrid_coordinator.systems.frames import Frames
 from speechgrid_coordinator.systems.training import projection_of, spread_training
+from speechgrid_shared.cuts import evenly
 from speechgrid_shared.jobs import Input, Job
 from speechgrid_shared.kinds.features import Gather, Speech
 from speechgrid_shared.kinds.recognition import ScoreWords
@@ -38,10 +39,8 @@ class TaskWords:
     ) -> tuple[Job, list[Job]]:
         """The job whose arrays are the model, and those that score the words. For one set, they are one."""
         settings, sets = self._settings, self._gathered(self._frames)
-        method = {
-            **settings.model_dump(include={"engine", "topology", "iterations", "variance_floor"}),
-            **model,
-        }
+        method = settings.model_dump(include={"engine", "topology", "iterations", "variance_floor"})
+        method.update(model)
         frames = self._seconds / self._frames.front_end.step
         each_pass = frames * model["states"] * (model["mixtures"] + 10) * SECONDS_PER_GAUSSIAN_FRAME
         cost, jobs = each_pass * settings.iterations, min(ceil(each_pass / JOB_SECONDS), MOST_JOBS)
@@ -74,5 +73,4 @@ class TaskWords:
 
 
 def _shared_out(sets: list[Input], jobs: int) -> list[list[Input]]:
-    jobs = min(len(sets), max(jobs, ceil(len(sets) / MOST_SETS)))
-    return [sets[at * len(sets) // jobs : (at + 1) * len(sets) // jobs] for at in range(jobs)]
+    return evenly(sets, min(len(sets), max(jobs, ceil(len(sets) / MOST_SETS))))
